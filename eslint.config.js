@@ -1,0 +1,23 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["**/target/", "**/.qa-agent/"] },
+  js.configs.recommended,
+  {
+    ignores: ["eslint.config.js"],
+    languageOptions: { globals: globals.browser },
+  },
+  {
+    rules: {
+      eqeqeq: ["error", "always", { null: "ignore" }],
+      "no-var": "error",
+      "prefer-const": "error",
+    },
+  },
+  {
+    // These load through plain script tags.
+    files: ["src/**/*.js"],
+    languageOptions: { sourceType: "script" },
+  },
+];
