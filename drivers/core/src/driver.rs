@@ -1,0 +1,148 @@
+//! The small interface behind which a platform hides.
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use crate::{Capabilities, Command, Handle, Query, Screen};
+
+/// One open browser or device.
+///
+/// A driver reports and acts. It neither matches selectors nor waits for the app: the engine does
+/// both, the same way on every platform. Every call ends within a deadline of the driver's own.
+#[async_trait]
+pub trait Driver: Send {
+    /// What this browser or device can do.
+    fn capabilities(&self) -> &Capabilities;
+
+    /// What draws its pictures.
+    fn renderer(&self) -> Renderer;
+
+    /// What the profile asks for and this browser or device could not provide.
+    fn shortcomings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Looks at the screen and answers `queries` on it. A look that missed part of the screen must
+    /// say so with [`PendingKind::Loading`](crate::PendingKind), or it would prove absence.
+    async fn observe(&mut self, queries: &[Query]) -> Result<Screen, DriverError>;
+
+    /// Says what lies over an element of the latest look, leaving the screen as it is.
+    async fn reach(&mut self, element: Handle) -> Result<Reach, DriverError>;
+
+    /// Sends one command, once. Only [`DriverError::NotReady`] allows sending it again.
+    async fn act(&mut self, command: &Command) -> Result<(), DriverError>;
+
+    /// A PNG of the viewport with carets and endless animations held still, or `None` when the
+    /// screen cannot be pictured, as under a browser's own dialog. Its scale is its width divided
+    /// by the viewport's.
+    async fn screenshot(&mut self) -> Result<Option<Vec<u8>>, DriverError>;
+
+    /// The side effects since the last call, or `None` where they cannot be observed.
+    async fn drain_side_effects(&mut self) -> Option<Vec<SideEffect>>;
+
+    /// Restores whatever was changed and ends whatever was started.
+    async fn close(self: Box<Self>);
+}
+
+/// What lies over an element.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Reach {
+    /// What would take a tap in its place.
+    pub blocked_by: Option<String>,
+    /// What hides it from sight.
+    pub hidden_by: Option<String>,
+}
+
+/// What draws a driver's pictures. Pictures compare only when the name is the same.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Renderer {
+    /// The system, the browser or device, and the kind of build, such as `linux-firefox`.
+    pub name: String,
+    /// Its version.
+    pub version: String,
+}
+
+/// Something that the app did besides drawing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SideEffect {
+    /// Its kind.
+    pub kind: SideEffectKind,
+    /// What the app said.
+    pub message: String,
+}
+
+/// The kinds of [`SideEffect`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum SideEffectKind {
+    /// An uncaught exception or rejection.
+    Exception,
+    /// An error written to the console.
+    ConsoleError,
+}
+
+/// Why a driver did not do what it was asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DriverError {
+    /// Nothing was sent to the app, so it is safe to try again.
+    #[error("{0}")]
+    NotReady(Obstacle),
+    /// It went wrong, perhaps after input was sent, so it must not be tried again.
+    #[error("{0}")]
+    Failed(String),
+    /// This platform cannot do it.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The app's server did not answer.
+    #[error("{address} cannot be reached ({cause}); check that the app is running there")]
+    Unreachable {
+        /// The address that was asked for.
+        address: String,
+        /// What the browser said.
+        cause: String,
+    },
+    /// A browser, device or program is missing or would not start.
+    #[error("{problem}. {fix}")]
+    Unavailable {
+        /// What is wrong.
+        problem: String,
+        /// What to do about it.
+        fix: String,
+    },
+    /// The browser or device went away or stopped answering.
+    #[error("{0}")]
+    Lost(String),
+}
+
+/// What stands in the way of a command for now.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, thiserror::Error)]
+#[serde(tag = "obstacle", content = "what", rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Obstacle {
+    /// The element is no longer there.
+    #[error("the element keeps being replaced")]
+    Stale,
+    /// The element is not still.
+    #[error("the element keeps moving")]
+    Moving,
+    /// Something else would take the input.
+    #[error("the element is covered by {0}")]
+    Covered(String),
+    /// There is nothing more to scroll in that direction.
+    #[error("there is nothing more to scroll")]
+    AtEnd,
+    /// Anything else, in words.
+    #[error("{0}")]
+    Other(String),
+}
+
+impl From<Obstacle> for DriverError {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::NotReady(obstacle)
+    }
+}

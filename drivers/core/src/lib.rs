@@ -1,0 +1,27 @@
+//! What every platform shares: the [`Action`] vocabulary, the [`Screen`] tree, [`Selector`]s and
+//! the one [`Finder`] that matches them, and the [`Driver`] and [`Provider`] traits.
+//!
+//! This crate does no I/O.
+
+mod action;
+mod command;
+mod driver;
+mod finder;
+mod geometry;
+mod key;
+mod provider;
+mod role;
+mod screen;
+mod selector;
+pub mod text;
+
+pub use action::{Action, ActionKind, Direction, Expectation, Orientation, TextUse};
+pub use command::{Command, Gesture, Target};
+pub use driver::{Driver, DriverError, Obstacle, Reach, Renderer, SideEffect, SideEffectKind};
+pub use finder::{Finder, Matches, Purpose};
+pub use geometry::{Offset, Point, Rect};
+pub use key::{Chord, Key, Modifier};
+pub use provider::{Capabilities, Check, CheckStatus, Device, Platform, Provider};
+pub use role::Role;
+pub use screen::{Choice, Element, Handle, Join, Pending, PendingKind, Screen};
+pub use selector::{Anchor, Query, Selector, Side};

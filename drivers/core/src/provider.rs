@@ -1,0 +1,154 @@
+//! What stands beside a driver: finding devices, probing them and opening one.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+
+use crate::{Action, ActionKind, Driver, DriverError};
+
+/// Opens drivers for one profile.
+#[async_trait]
+pub trait Provider: Send + Sync {
+    /// What its drivers can do, as far as is known before one is opened.
+    fn capabilities(&self) -> Capabilities;
+
+    /// The browsers or devices of its platform on this machine.
+    async fn devices(&self) -> Vec<Device>;
+
+    /// Really tries what a run needs, and gives a fix for each failure.
+    async fn probe(&self) -> Vec<Check>;
+
+    /// Starts a browser or takes a device.
+    async fn open(&self) -> Result<Box<dyn Driver>, DriverError>;
+}
+
+/// A kind of device.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Platform {
+    Web,
+    Android,
+    Ios,
+}
+
+impl Platform {
+    /// The capabilities that a machine needs to run flows on this platform.
+    pub fn required_capabilities(self) -> &'static [&'static str] {
+        match self {
+            Self::Web => &["browser.interact", "browser.inspect"],
+            Self::Android => &["android.adb", "android.screenshot"],
+            Self::Ios => &["ios.simulator.interact", "ios.screenshot"],
+        }
+    }
+}
+
+/// What a driver can do. An action that it was not given is refused, so an action added to the
+/// vocabulary is never silently taken for done.
+#[derive(Clone, Debug, Default)]
+pub struct Capabilities {
+    actions: BTreeMap<ActionKind, Result<(), String>>,
+    queries: bool,
+}
+
+impl Capabilities {
+    /// Adds actions that the driver performs.
+    pub fn serving(mut self, actions: impl IntoIterator<Item = ActionKind>) -> Self {
+        self.actions.extend(actions.into_iter().map(|action| (action, Ok(()))));
+        self
+    }
+
+    /// Adds an action that it cannot perform, and why.
+    pub fn refusing(mut self, action: ActionKind, reason: &str) -> Self {
+        self.actions.insert(action, Err(reason.to_owned()));
+        self
+    }
+
+    /// Adds `css` and `xpath` selectors.
+    pub fn with_queries(mut self) -> Self {
+        self.queries = true;
+        self
+    }
+
+    /// Why the driver cannot perform `action`, if it cannot.
+    pub fn refusal(&self, action: &Action) -> Option<String> {
+        if !self.queries && action.selectors().any(|selector| !selector.queries().is_empty()) {
+            return Some("this platform has no `css` or `xpath` selectors".into());
+        }
+        match self.actions.get(&action.kind()) {
+            Some(served) => served.clone().err(),
+            None if action.kind().only_looks() && action.kind() != ActionKind::AssertUrl => None,
+            None => Some(format!("this platform has no `{}`", action.kind())),
+        }
+    }
+}
+
+/// A browser, emulator, simulator or phone.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Device {
+    /// What `--device` takes.
+    pub id: String,
+    /// Its platform.
+    pub platform: Platform,
+    /// Whether it has what a run needs.
+    pub ready: bool,
+    /// Its version and place, or what it lacks.
+    pub detail: String,
+}
+
+impl Device {
+    /// A device with every field given.
+    pub fn new(id: impl Into<String>, platform: Platform, ready: bool, detail: String) -> Self {
+        Self { id: id.into(), platform, ready, detail }
+    }
+}
+
+/// The result of one probe.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// A lasting name.
+    pub id: String,
+    /// How it went.
+    pub status: CheckStatus,
+    /// What was found.
+    pub detail: String,
+    /// What to do about a warning or failure.
+    pub fix: Option<String>,
+}
+
+/// How a [`Check`] went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum CheckStatus {
+    Ok,
+    Warn,
+    Fail,
+}
+
+impl Check {
+    /// A probe that succeeded. With a capability's name as its `id`, it proves that capability.
+    pub fn ok(id: &str, detail: impl Into<String>) -> Self {
+        Self { id: id.into(), status: CheckStatus::Ok, detail: detail.into(), fix: None }
+    }
+
+    /// A probe that found something which does not stop a run.
+    pub fn warn(id: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { status: CheckStatus::Warn, fix: Some(fix.into()), ..Self::ok(id, detail) }
+    }
+
+    /// A probe that failed.
+    pub fn fail(id: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { status: CheckStatus::Fail, ..Self::warn(id, detail, fix) }
+    }
+}

@@ -1,0 +1,219 @@
+//! The neutral element tree that drivers report and selectors are matched against.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Query, Rect, Role};
+
+/// One look at the app: what a person could see there, scrolling if need be.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Screen {
+    /// Where the app is: a URL, an activity or a view controller.
+    pub route: String,
+    /// The part that a picture shows. Its origin is 0,0.
+    pub viewport: Rect,
+    /// Every element, depth first, so a parent comes before its children.
+    pub elements: Vec<Element>,
+    /// Why the screen may still change by itself. Empty when it has settled.
+    #[serde(skip)]
+    pub pending: Vec<Pending>,
+    /// The queries that this look answered; [`Element::queries`] counts into them.
+    #[serde(skip)]
+    pub queries: Vec<Query>,
+    /// A dialog of the browser or system holds the app, and only the `dialog` action answers it.
+    #[serde(skip)]
+    pub system_dialog: bool,
+}
+
+/// A driver's name for an element. It stays the same while the element lives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Handle(pub u64);
+
+/// One node of a [`Screen`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Element {
+    /// The index of its parent in [`Screen::elements`].
+    pub parent: Option<usize>,
+    /// What to call it in a [`Command`](crate::Command).
+    #[serde(skip_serializing)]
+    pub handle: Handle,
+    /// What it is.
+    pub role: Role,
+    /// Where it is.
+    pub bounds: Rect,
+    /// Its own text as drawn, without that of its children.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    /// `text` before styling changed its case, where that differs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_text: Option<String>,
+    /// How `text` follows the text before it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub joins: Join,
+    /// What its labels say.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
+    /// An accessible name that comes from neither its text nor a label.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// The hint that an empty field shows.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub placeholder: String,
+    /// What a field holds. A password field gives a `•` for each character, never the password.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    /// Every identifier that it answers to, the most lasting first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ids: Vec<String>,
+    /// The entries of a native drop-down list.
+    #[serde(skip)]
+    pub choices: Vec<Choice>,
+    /// The control that this label belongs to.
+    #[serde(skip_serializing)]
+    pub label_for: Option<Handle>,
+    /// Which of [`Screen::queries`] select it.
+    #[serde(skip_serializing)]
+    pub queries: Vec<usize>,
+    /// Whether it is ticked, for what can be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<bool>,
+    /// Whether it is the chosen one of its group, for what can be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selected: Option<bool>,
+    /// It takes no input, nor does anything inside it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub disabled: bool,
+    /// It says that it is still loading, which holds for everything inside it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub busy: bool,
+    /// Keys go to it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub focused: bool,
+    /// Text can be entered into it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub editable: bool,
+    /// It is a password field.
+    #[serde(skip_serializing_if = "is_default")]
+    pub password: bool,
+    /// It takes files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub takes_files: bool,
+    /// It reacts to a tap although its role does not say so.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pressable: bool,
+    /// Its content can be scrolled.
+    #[serde(skip_serializing_if = "is_default")]
+    pub scrollable: bool,
+    /// Nobody can see it. Drivers report only two such elements: a file field, which `upload` may
+    /// still fill, and the control last ticked, so that `check` can verify one that then left.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hidden: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// How a run of text follows the one before it, as a reader sees it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Join {
+    /// It starts a text of its own.
+    #[default]
+    Apart,
+    /// It goes on after a space.
+    Spaced,
+    /// It goes on within the same word or number.
+    Touching,
+}
+
+/// An entry of a native drop-down list.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Choice {
+    /// What it says.
+    pub label: String,
+    /// What it stands for.
+    pub value: String,
+    /// It cannot be chosen.
+    pub disabled: bool,
+    /// It is chosen.
+    pub selected: bool,
+}
+
+/// One reason why a screen may still change. Drivers report; the engine decides how long to wait.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+pub struct Pending {
+    /// The kind of reason.
+    pub kind: PendingKind,
+    /// The thing waited for, in words that stay the same while it goes on.
+    pub what: String,
+}
+
+/// The kinds of [`Pending`] reason.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum PendingKind {
+    /// The screen is being replaced or could not be read whole, so it proves nothing.
+    Loading,
+    /// The app says that a region is not ready.
+    Busy,
+    /// A request, image or font is on its way.
+    Network,
+    /// Something is moving.
+    Motion,
+    /// The app has scheduled work for the near future.
+    Timer,
+}
+
+impl Screen {
+    /// The element at `index`, then its parent, and so on up to the root.
+    pub fn lineage(&self, index: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(index), |&child| self.elements[child].parent)
+    }
+
+    /// Whether `inner` is `outer` or lies inside it.
+    pub fn contains(&self, outer: usize, inner: usize) -> bool {
+        self.lineage(inner).any(|index| index == outer)
+    }
+
+    /// Where the element with this handle is now.
+    pub fn index_of(&self, handle: Handle) -> Option<usize> {
+        self.elements.iter().position(|element| element.handle == handle)
+    }
+
+    /// The control that an element is, is part of, or labels.
+    pub fn control_of(&self, index: usize) -> Option<usize> {
+        self.lineage(index).find_map(|index| {
+            let element = &self.elements[index];
+            if element.role.is_control() || element.editable || !element.choices.is_empty() {
+                Some(index)
+            } else {
+                self.index_of(element.label_for?)
+            }
+        })
+    }
+
+    /// Whether neither the element, what holds it, nor the control that it labels is disabled.
+    pub fn is_enabled(&self, index: usize) -> bool {
+        !self
+            .lineage(index)
+            .chain(self.control_of(index))
+            .any(|index| self.elements[index].disabled)
+    }
+
+    /// Whether the element lies in a region that is still loading.
+    pub fn is_busy(&self, index: usize) -> bool {
+        self.lineage(index).any(|index| self.elements[index].busy)
+    }
+
+    /// Whether a tap on the element would operate something.
+    pub fn is_operable(&self, index: usize) -> bool {
+        self.control_of(index).is_some()
+            || self.lineage(index).any(|index| self.elements[index].pressable)
+    }
+}
