@@ -1,0 +1,202 @@
+//! The browser as a [`Driver`], over either transport.
+
+mod fields;
+mod observe;
+mod pages;
+mod touch;
+
+use async_trait::async_trait;
+use qa_agent_core::{
+    ActionKind, Capabilities, Command, Driver, DriverError, Handle, Query, Reach, Renderer, Screen,
+    SideEffect,
+};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::emulation::Environment;
+use crate::launch::Session;
+use crate::transport::{Fault, Navigation, Transport, sent};
+use crate::{WebProfile, script};
+
+pub struct WebDriver {
+    session: Session,
+    transport: Box<dyn Transport>,
+    profile: WebProfile,
+    capabilities: Capabilities,
+    shortcomings: Vec<String>,
+    tabs: pages::Tabs,
+    /// What the latest look found.
+    layout: observe::Layout,
+    /// The pointer lies where it last tapped, and is to leave when that element does.
+    pointer_rests: bool,
+}
+
+/// What a browser can do, with or without a protocol for its settings.
+pub fn capabilities(has_settings: bool) -> Capabilities {
+    use ActionKind::*;
+    let moving = [Open, Launch, Stop, Restart, Back, Refresh, SwitchTab, CloseTab];
+    let touching = [Tap, DoubleTap, LongPress, Hover, Swipe, Drag, Scroll, ScrollTo];
+    let entering = [Fill, Type, Clear, Press, Select, Check, Uncheck, Upload, Dialog];
+    let capabilities = Capabilities::default()
+        .with_queries()
+        .serving(moving.into_iter().chain(touching).chain(entering).chain([AssertUrl]))
+        .refusing(
+            Home,
+            "a browser has no home screen; put the step under `if: { platform: android }`",
+        )
+        .refusing(
+            HideKeyboard,
+            "a browser has no on-screen keyboard; put the step under `if: { platform: android }`",
+        )
+        .refusing(Push, "a browser has no storage to copy files to; use `upload`");
+    let settings = [ClearState, Permission, Location, Orientation];
+    if has_settings {
+        return capabilities.serving(settings);
+    }
+    let reason = "it needs DevTools or WebDriver BiDi, and this browser offers neither";
+    settings
+        .into_iter()
+        .fold(capabilities, |capabilities, action| capabilities.refusing(action, reason))
+}
+
+impl WebDriver {
+    /// Pins the profile in a browser that has just started, and notes what did not take.
+    pub async fn new(
+        session: Session,
+        mut transport: Box<dyn Transport>,
+        profile: WebProfile,
+    ) -> Result<Self, DriverError> {
+        let prepared = async {
+            for call in transport.protocol().into_iter().flat_map(|protocol| protocol.pin(&profile))
+            {
+                match transport.configure(call, true).await {
+                    Ok(()) | Err(Fault::Error(DriverError::Unsupported(_))) => {}
+                    Err(fault) => return Err(fault),
+                }
+            }
+            let environment: Environment =
+                script::call(&mut *transport, &[], "environment", Value::Null).await?;
+            Ok((environment.shortcomings(&profile), transport.tabs().await?))
+        };
+        match prepared.await {
+            Ok((shortcomings, open)) => Ok(Self {
+                tabs: pages::Tabs::new(open, session.first_tab().to_owned()),
+                capabilities: capabilities(transport.protocol().is_some()),
+                layout: observe::Layout::default(),
+                pointer_rests: false,
+                session,
+                transport,
+                profile,
+                shortcomings,
+            }),
+            Err(fault) => {
+                session.end().await;
+                let problem =
+                    format!("The browser would not take the profile: {}", DriverError::from(fault));
+                Err(DriverError::Unavailable {
+                    problem,
+                    fix: "Check the profile's `locale`, `time-zone` and `viewport`".into(),
+                })
+            }
+        }
+    }
+
+    async fn call<T: DeserializeOwned>(
+        &mut self,
+        frame: &[Handle],
+        name: &str,
+        request: Value,
+    ) -> Result<T, Fault> {
+        script::call(&mut *self.transport, frame, name, request).await
+    }
+
+    async fn capture(&mut self) -> Result<Vec<u8>, Fault> {
+        let restless = self.layout.restless_frames();
+        for frame in &restless {
+            self.call::<()>(frame, "holdStill", Value::Null).await?;
+        }
+        self.transport.screenshot().await
+    }
+}
+
+#[async_trait]
+impl Driver for WebDriver {
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    fn renderer(&self) -> Renderer {
+        self.session.renderer()
+    }
+
+    fn shortcomings(&self) -> Vec<String> {
+        self.shortcomings.clone()
+    }
+
+    async fn observe(&mut self, queries: &[Query]) -> Result<Screen, DriverError> {
+        self.look(queries).await
+    }
+
+    async fn reach(&mut self, element: Handle) -> Result<Reach, DriverError> {
+        self.reach_through_frames(element).await
+    }
+
+    async fn act(&mut self, command: &Command) -> Result<(), DriverError> {
+        match command {
+            Command::Open(url) | Command::Launch(url) => self.navigate(Navigation::To(url)).await,
+            Command::Stop(_) => self.navigate(Navigation::To("about:blank")).await,
+            Command::Back => self.navigate(Navigation::Back).await,
+            Command::Refresh => self.navigate(Navigation::Reload).await,
+            Command::ClearState(start) => self.clear_state(start).await,
+            Command::SwitchTab(wanted) => self.switch_tab(wanted).await,
+            Command::CloseTab => self.close_tab().await,
+            Command::Dialog { accept, value } => {
+                self.answer_dialog(*accept, value.as_deref()).await
+            }
+            Command::Permission { name, grant } => self.set_permission(name, *grant).await,
+            Command::Location { latitude, longitude } => {
+                self.set_location(*latitude, *longitude).await
+            }
+            Command::Orientation(orientation) => self.turn(*orientation).await,
+            Command::Touch(gesture, target) => self.touch(*gesture, *target, false).await,
+            Command::Swipe(direction, target) => self.swipe(*direction, *target).await,
+            Command::Drag { from, to } => self.drag(*from, *to).await,
+            Command::Reveal(element) => self.reveal(*element).await,
+            Command::Scroll(direction, element) => {
+                let frame = self.layout.frame_of(*element)?;
+                Ok(self
+                    .call(&frame, "scroll", json!({ "handle": element, "direction": direction }))
+                    .await?)
+            }
+            Command::Fill(field, text) => self.fill(*field, text).await,
+            Command::Type(text) => self.type_text(text).await,
+            Command::Press(chord) => {
+                let (frame, _) = self.find_focus().await?;
+                sent(self.transport.press(&frame, std::slice::from_ref(chord)).await)
+            }
+            Command::Select(list, index) => self.select(*list, *index).await,
+            Command::Upload(target, files) => self.upload(*target, files).await,
+            _ => Err(DriverError::Unsupported("a browser cannot do this".into())),
+        }
+    }
+
+    async fn screenshot(&mut self) -> Result<Option<Vec<u8>>, DriverError> {
+        let picture = self.capture().await;
+        for frame in self.layout.restless_frames() {
+            sent(self.call(&frame, "release", Value::Null).await)?;
+        }
+        match picture {
+            Ok(picture) => Ok(Some(picture)),
+            Err(Fault::Dialog) => Ok(None),
+            Err(fault) => Err(fault.into()),
+        }
+    }
+
+    async fn drain_side_effects(&mut self) -> Option<Vec<SideEffect>> {
+        self.transport.drain_side_effects()
+    }
+
+    async fn close(self: Box<Self>) {
+        self.session.end().await;
+    }
+}

@@ -1,0 +1,275 @@
+//! One look at a tab: its documents, joined into one tree.
+
+use std::collections::{HashMap, HashSet};
+
+use qa_agent_core::{
+    DriverError, Element, Handle, Obstacle, Pending, PendingKind, Point, Query, Rect, Role, Screen,
+};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::WebDriver;
+use crate::input::PointerStep;
+use crate::transport::{Fault, is_blank, load_failure};
+
+/// Pages that frame themselves go on for ever.
+const DEEPEST_FRAME: usize = 8;
+
+/// The answer to `snapshot` in `page/main.js`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Snapshot {
+    url: String,
+    width: f64,
+    height: f64,
+    elements: Vec<Element>,
+    frames: Vec<FrameSlot>,
+    pending: Vec<Pending>,
+    load_error: Option<LoadError>,
+    leaving: bool,
+    restless: bool,
+    pointer_on_target: bool,
+    tabs_opened: usize,
+}
+
+#[derive(Deserialize)]
+struct FrameSlot {
+    index: usize,
+    source: String,
+    #[serde(flatten)]
+    placement: Placement,
+}
+
+#[derive(Deserialize)]
+struct LoadError {
+    url: String,
+    cause: String,
+}
+
+/// Where a frame's viewport lies in an outer one.
+#[derive(Clone, Copy, Deserialize)]
+struct Placement {
+    x: f64,
+    y: f64,
+    scale: f64,
+}
+
+impl Placement {
+    const TOP: Self = Self { x: 0.0, y: 0.0, scale: 1.0 };
+
+    fn apply(self, inner: Rect) -> Rect {
+        Rect {
+            x: self.x + inner.x * self.scale,
+            y: self.y + inner.y * self.scale,
+            width: inner.width * self.scale,
+            height: inner.height * self.scale,
+        }
+    }
+
+    fn around(self, inner: Self) -> Self {
+        Self {
+            x: self.x + inner.x * self.scale,
+            y: self.y + inner.y * self.scale,
+            scale: self.scale * inner.scale,
+        }
+    }
+}
+
+/// What later commands need to know of the latest look.
+#[derive(Default)]
+pub struct Layout {
+    pub viewport: Rect,
+    documents: Vec<Document>,
+    elements: HashMap<Handle, Located>,
+    pointer_on_target: bool,
+    tabs_opened: usize,
+}
+
+struct Document {
+    frame: Vec<Handle>,
+    restless: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Located {
+    document: usize,
+    /// In its own document's viewport.
+    pub bounds: Rect,
+    pub takes_files: bool,
+}
+
+impl Layout {
+    pub fn locate(&self, element: Handle) -> Result<Located, DriverError> {
+        self.elements.get(&element).copied().ok_or(Obstacle::Stale.into())
+    }
+
+    pub fn frame_of(&self, element: Handle) -> Result<Vec<Handle>, DriverError> {
+        Ok(self.documents[self.locate(element)?.document].frame.clone())
+    }
+
+    /// The frames that hold a caret or an animation.
+    pub fn restless_frames(&self) -> Vec<Vec<Handle>> {
+        self.documents
+            .iter()
+            .filter(|document| document.restless)
+            .map(|document| document.frame.clone())
+            .collect()
+    }
+}
+
+fn loading_screen() -> Screen {
+    let mut screen = Screen::default();
+    screen.pending.push(Pending { kind: PendingKind::Loading, what: "the page to load".into() });
+    screen
+}
+
+fn dialog_screen(message: String, viewport: Rect) -> Screen {
+    let mut dialog = Element::default();
+    dialog.role = Role::AlertDialog;
+    dialog.text = message;
+    dialog.bounds = viewport;
+    let mut screen = Screen::default();
+    screen.viewport = viewport;
+    screen.elements.push(dialog);
+    screen.system_dialog = true;
+    screen
+}
+
+impl WebDriver {
+    pub(super) async fn look(&mut self, queries: &[Query]) -> Result<Screen, DriverError> {
+        match self.look_at_current_tab(queries).await {
+            Ok(screen) => Ok(screen),
+            Err(Fault::Dialog) => match self.transport.dialog().await {
+                Ok(Some(message)) => {
+                    self.layout = Layout { viewport: self.layout.viewport, ..Layout::default() };
+                    Ok(dialog_screen(message, self.layout.viewport))
+                }
+                Err(Fault::Error(error)) => Err(error),
+                _ => Ok(loading_screen()),
+            },
+            Err(Fault::DocumentGone | Fault::TabGone) => Ok(loading_screen()),
+            Err(Fault::Error(error)) => Err(error),
+        }
+    }
+
+    async fn look_at_current_tab(&mut self, queries: &[Query]) -> Result<Screen, Fault> {
+        self.follow_tabs().await?;
+        let mut screen = self.read_tab(queries).await?;
+        if self.pointer_rests && !self.layout.pointer_on_target {
+            // Otherwise it would highlight whatever came to lie under it, at a time that varies.
+            self.pointer_rests = false;
+            let corner = Point { x: screen.viewport.width - 1.0, y: screen.viewport.height - 1.0 };
+            self.transport.point(&[PointerStep::Move(corner)], false).await?;
+            screen = self.read_tab(queries).await?;
+        }
+        if self.tabs.is_opening(is_blank(&screen.route) && screen.elements.len() <= 2) {
+            return Ok(loading_screen());
+        }
+        Ok(screen)
+    }
+
+    async fn read_tab(&mut self, queries: &[Query]) -> Result<Screen, Fault> {
+        let top: Snapshot = self.call(&[], "snapshot", json!({ "queries": queries })).await?;
+        if self.transport.is_navigating().unwrap_or(top.leaving) {
+            return Err(Fault::DocumentGone);
+        }
+        if let Some(error) = &top.load_error {
+            return Err(load_failure(&error.url, &error.cause).into());
+        }
+        let mut screen = Screen::default();
+        screen.route = top.url.clone();
+        screen.viewport = Rect { x: 0.0, y: 0.0, width: top.width, height: top.height };
+        screen.queries = queries.to_vec();
+        self.layout = Layout { viewport: screen.viewport, ..Layout::default() };
+        self.graft(&mut screen, top, Vec::new(), Placement::TOP).await?;
+        self.tabs.expect(self.layout.tabs_opened);
+
+        let mut seen = HashSet::new();
+        screen.pending.retain(|pending| seen.insert(pending.clone()));
+        Ok(screen)
+    }
+
+    /// Appends a document's elements under the screen's last one, and each frame's after its element.
+    async fn graft(
+        &mut self,
+        screen: &mut Screen,
+        snapshot: Snapshot,
+        frame: Vec<Handle>,
+        placement: Placement,
+    ) -> Result<(), Fault> {
+        let holder = screen.elements.len().checked_sub(1);
+        let document = self.layout.documents.len();
+        self.layout.documents.push(Document { frame: frame.clone(), restless: snapshot.restless });
+        self.layout.pointer_on_target |= snapshot.pointer_on_target;
+        self.layout.tabs_opened += snapshot.tabs_opened;
+        screen.pending.extend(snapshot.pending.into_iter().map(|pending| match pending.kind {
+            // A slow frame, such as an advert's, must not hold up the whole page.
+            PendingKind::Loading if holder.is_some() => {
+                Pending { kind: PendingKind::Network, what: "a frame to load".into() }
+            }
+            _ => pending,
+        }));
+
+        let mut new_indices = Vec::with_capacity(snapshot.elements.len());
+        for (index, mut element) in snapshot.elements.into_iter().enumerate() {
+            let handle = element.handle;
+            self.layout.elements.insert(
+                handle,
+                Located { document, bounds: element.bounds, takes_files: element.takes_files },
+            );
+            element.parent =
+                element.parent.and_then(|parent| new_indices.get(parent).copied()).or(holder);
+            element.bounds = placement.apply(element.bounds);
+            new_indices.push(screen.elements.len());
+            screen.elements.push(element);
+            if let Some(slot) = snapshot.frames.iter().find(|slot| slot.index == index) {
+                Box::pin(self.graft_frame(
+                    screen,
+                    slot,
+                    [&frame[..], &[handle]].concat(),
+                    placement,
+                ))
+                .await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn graft_frame(
+        &mut self,
+        screen: &mut Screen,
+        slot: &FrameSlot,
+        frame: Vec<Handle>,
+        outer: Placement,
+    ) -> Result<(), Fault> {
+        let address = slot.source.split(['?', '#']).next().unwrap_or_default();
+        let snapshot = match frame.len() {
+            ..=DEEPEST_FRAME => {
+                self.call::<Snapshot>(&frame, "snapshot", json!({ "queries": screen.queries }))
+                    .await
+            }
+            _ => Err(Fault::DocumentGone),
+        };
+        match snapshot {
+            Ok(snapshot) if snapshot.load_error.is_some() => Ok(()),
+            Ok(snapshot) => {
+                if snapshot.leaving || (is_blank(&snapshot.url) && address.starts_with("http")) {
+                    screen.pending.push(Pending {
+                        kind: PendingKind::Network,
+                        what: format!("the frame {address} to load"),
+                    });
+                }
+                self.graft(screen, snapshot, frame, outer.around(slot.placement)).await
+            }
+            // The rest of the page can be used, but nothing can be called absent.
+            Err(Fault::DocumentGone | Fault::Error(DriverError::Failed(_))) => {
+                screen.pending.push(Pending {
+                    kind: PendingKind::Busy,
+                    what: format!("the frame {address} to become readable"),
+                });
+                Ok(())
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+}

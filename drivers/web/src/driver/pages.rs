@@ -1,0 +1,205 @@
+//! Navigation, tabs, dialogs and the browser's settings.
+
+use std::time::{Duration, Instant};
+
+use qa_agent_core::{DriverError, Obstacle, Orientation};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::WebDriver;
+use crate::Viewport;
+use crate::emulation::Protocol;
+use crate::transport::{Fault, NAVIGATION_LIMIT, Navigation, is_blank, sent};
+
+/// How long a tab that a page asked for may take to appear, and then to leave `about:blank`.
+const TAB_GRACE: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(10);
+
+/// The open tabs, in the order in which they appeared.
+pub struct Tabs {
+    open: Vec<String>,
+    /// The tabs that have been current, the current one last.
+    visited: Vec<String>,
+    expected_since: Option<Instant>,
+    adopted_at: Option<Instant>,
+}
+
+impl Tabs {
+    pub fn new(open: Vec<String>, current: String) -> Self {
+        Self { open, visited: vec![current], expected_since: None, adopted_at: None }
+    }
+
+    /// Notes that the page has asked for this many tabs.
+    pub fn expect(&mut self, count: usize) {
+        if count > 0 {
+            self.expected_since = Some(Instant::now());
+        }
+    }
+
+    /// Whether a new tab is still on its way, so that the present screen is not the one to judge.
+    pub fn is_opening(&self, current_is_blank: bool) -> bool {
+        let recent = |moment: Option<Instant>| moment.is_some_and(|at| at.elapsed() < TAB_GRACE);
+        recent(self.expected_since) || (current_is_blank && recent(self.adopted_at))
+    }
+}
+
+#[derive(Deserialize)]
+struct Identity {
+    url: String,
+    title: String,
+}
+
+impl WebDriver {
+    /// Makes a new tab current, or the one before it when the current tab has closed.
+    pub(super) async fn follow_tabs(&mut self) -> Result<(), Fault> {
+        let open = self.transport.tabs().await?;
+        let current = self.tabs.visited.last().cloned();
+        let fresh: Vec<String> =
+            open.iter().filter(|tab| !self.tabs.open.contains(tab)).cloned().collect();
+        self.tabs.open.retain(|tab| open.contains(tab));
+        self.tabs.visited.retain(|tab| open.contains(tab));
+        if !fresh.is_empty() {
+            (self.tabs.expected_since, self.tabs.adopted_at) = (None, Some(Instant::now()));
+        }
+        self.tabs.open.extend(fresh.iter().cloned());
+        let next = fresh.last().or(self.tabs.visited.last()).or(self.tabs.open.last()).cloned();
+        match next {
+            None => Err(DriverError::Lost("the browser's last tab was closed".into()).into()),
+            Some(next) if Some(&next) != current.as_ref() => self.make_current(next).await,
+            Some(_) => Ok(()),
+        }
+    }
+
+    async fn make_current(&mut self, tab: String) -> Result<(), Fault> {
+        self.pointer_rests = false;
+        self.tabs.visited.retain(|visited| *visited != tab);
+        self.tabs.visited.push(tab.clone());
+        self.transport.switch_tab(&tab).await
+    }
+
+    pub(super) async fn switch_tab(&mut self, wanted: &str) -> Result<(), DriverError> {
+        self.follow_tabs().await?;
+        let (open, visited) = (self.tabs.open.clone(), self.tabs.visited.clone());
+        if let Ok(number) = wanted.parse::<usize>() {
+            let missing = || {
+                Obstacle::Other(format!(
+                    "there is no tab {number}; {} open, counted from 0",
+                    open.len()
+                ))
+            };
+            return Ok(self.make_current(open.get(number).ok_or_else(missing)?.clone()).await?);
+        }
+        let (mut matching, mut listed) = (Vec::new(), Vec::new());
+        for tab in open {
+            self.transport.switch_tab(&tab).await?;
+            if let Ok(Identity { url, title }) = self.call(&[], "identify", Value::Null).await {
+                matching.extend((title.contains(wanted) || url.contains(wanted)).then_some(tab));
+                listed.push(format!("\"{title}\" ({url})"));
+            }
+        }
+        if let [tab] = &matching[..] {
+            return Ok(self.make_current(tab.clone()).await?);
+        }
+        if let Some(current) = visited.last() {
+            self.transport.switch_tab(current).await?;
+        }
+        Err(Obstacle::Other(format!(
+            "{} tabs have \"{wanted}\" in their title or address; open are {}",
+            matching.len(),
+            listed.join(", ")
+        ))
+        .into())
+    }
+
+    pub(super) async fn close_tab(&mut self) -> Result<(), DriverError> {
+        if self.tabs.open.len() < 2 {
+            return Err(Obstacle::Other("this is the only tab".into()).into());
+        }
+        sent(self.transport.close_tab().await)?;
+        sent(self.follow_tabs().await)
+    }
+
+    pub(super) async fn navigate(&mut self, navigation: Navigation<'_>) -> Result<(), DriverError> {
+        if self.transport.dialog().await?.is_some() {
+            return Err(Fault::Dialog.into());
+        }
+        sent(self.transport.navigate(navigation).await)?;
+        let started = Instant::now();
+        while self.transport.is_navigating() == Some(true) && started.elapsed() < NAVIGATION_LIMIT {
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn answer_dialog(
+        &mut self,
+        accept: bool,
+        text: Option<&str>,
+    ) -> Result<(), DriverError> {
+        if self.transport.dialog().await?.is_none() {
+            return Err(Obstacle::Other("no dialog is open".into()).into());
+        }
+        sent(self.transport.answer_dialog(accept, text).await)
+    }
+
+    fn protocol(&self) -> Result<Protocol, DriverError> {
+        self.transport.protocol().ok_or_else(|| {
+            DriverError::Unsupported("this browser offers neither DevTools nor BiDi".into())
+        })
+    }
+
+    async fn current_url(&mut self) -> Result<String, DriverError> {
+        Ok(self.call::<Identity>(&[], "identify", Value::Null).await?.url)
+    }
+
+    /// Erases all cookies and the storage of the current site and of the app's own, then starts
+    /// the app again so that it forgets what it holds in memory too.
+    pub(super) async fn clear_state(&mut self, start: &str) -> Result<(), DriverError> {
+        let here = self.current_url().await?;
+        let start = if is_blank(start) { &here } else { start };
+        let origin = |address: &str| url::Url::parse(address).ok().map(|url| url.origin());
+        if origin(&here) != origin(start) {
+            if !is_blank(&here) {
+                self.call::<()>(&[], "eraseStorage", Value::Null).await?;
+            }
+            self.navigate(Navigation::To(start)).await?;
+        }
+        self.call::<()>(&[], "eraseStorage", Value::Null).await?;
+        // By way of a blank page, since going to a fragment of the same page would not reload it.
+        self.navigate(Navigation::To("about:blank")).await?;
+        self.transport.configure(self.protocol()?.erase_cookies(), false).await?;
+        self.navigate(Navigation::To(start)).await
+    }
+
+    pub(super) async fn set_permission(
+        &mut self,
+        name: &str,
+        grant: bool,
+    ) -> Result<(), DriverError> {
+        let page = url::Url::parse(&self.current_url().await?).ok().filter(url::Url::has_host);
+        let page = page.ok_or_else(|| {
+            DriverError::Failed("a permission belongs to a site; open the site first".into())
+        })?;
+        let call = self.protocol()?.permission(&page.origin().ascii_serialization(), name, grant);
+        Ok(self.transport.configure(call, false).await?)
+    }
+
+    pub(super) async fn set_location(
+        &mut self,
+        latitude: f64,
+        longitude: f64,
+    ) -> Result<(), DriverError> {
+        let call = self.protocol()?.location(latitude, longitude);
+        Ok(self.transport.configure(call, true).await?)
+    }
+
+    pub(super) async fn turn(&mut self, orientation: Orientation) -> Result<(), DriverError> {
+        let Viewport { width, height } = self.profile.viewport;
+        let (short, long) = (width.min(height), width.max(height));
+        let (width, height) =
+            if orientation == Orientation::Landscape { (long, short) } else { (short, long) };
+        let call = self.protocol()?.viewport(&self.profile, Viewport { width, height });
+        self.transport.configure(call, true).await?;
+        sent(self.call::<Value>(&[], "nextFrame", Value::Null).await.map(drop))
+    }
+}

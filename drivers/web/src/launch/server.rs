@@ -1,0 +1,156 @@
+//! A local WebDriver server and its browser, which never outlive this process.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+use qa_agent_core::DriverError;
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, Command};
+
+use super::discovery::Installation;
+use crate::Browser;
+
+const START_LIMIT: Duration = Duration::from_secs(30);
+/// chromedriver picks a port that is free for IPv6 and gives up if it is taken for IPv4.
+const START_ATTEMPTS: usize = 3;
+
+/// Drivers and browsers outlive a killed parent. This waits for its input to close, which happens
+/// however we end, then ends their process group and removes their files.
+const WATCHDOG: &str = r#"trap '' INT TERM HUP
+read -r group && { read -r _; kill -s KILL -- "-$group"; }
+rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#;
+
+pub struct Server {
+    pub port: u16,
+    process: Box<dyn ChildWrapper>,
+    watchdog: Option<Child>,
+    scratch: TempDir,
+}
+
+impl Server {
+    /// Starts the server on a free loopback port.
+    pub async fn start(installation: &Installation) -> Result<Self, DriverError> {
+        let mut reason = String::new();
+        for _ in 0..START_ATTEMPTS {
+            match Self::start_once(installation).await {
+                Ok(server) => return Ok(server),
+                Err(error) => reason = error.to_string(),
+            }
+        }
+        Err(DriverError::Unavailable {
+            problem: format!("{} did not start: {reason}", installation.driver.display()),
+            fix: installation.product.install_driver.into(),
+        })
+    }
+
+    async fn start_once(installation: &Installation) -> std::io::Result<Self> {
+        let scratch = tempfile::Builder::new().prefix("qa-agent-").tempdir()?;
+        let mut watchdog = start_watchdog(scratch.path())?;
+
+        let mut command = Command::new(&installation.driver);
+        let fixed_port = match installation.product.browser {
+            // It cannot choose a port itself.
+            Browser::Safari => {
+                Some(std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
+            }
+            _ => None,
+        };
+        match (installation.product.browser, fixed_port) {
+            (_, Some(port)) => command.args(["--port", &port.to_string()]),
+            (Browser::Firefox, _) => {
+                command.args(["--host=127.0.0.1", "--port=0", "--websocket-port=0"])
+            }
+            _ => command.arg("--port=0"),
+        };
+        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, scratch.path())));
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+        let process = command.wrap(KillOnDrop).spawn()?;
+        if let (Some(input), Some(group)) =
+            (watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()), process.id())
+        {
+            input.write_all(format!("{group}\n").as_bytes()).await?;
+        }
+
+        let mut server = Self { port: 0, process, watchdog, scratch };
+        match tokio::time::timeout(START_LIMIT, server.await_port(fixed_port)).await {
+            Ok(Ok(port)) => Ok(Self { port, ..server }),
+            failure => {
+                server.stop().await;
+                Err(failure?.err().unwrap_or_else(|| std::io::ErrorKind::Other.into()))
+            }
+        }
+    }
+
+    async fn await_port(&mut self, fixed_port: Option<u16>) -> std::io::Result<u16> {
+        if let Some(port) = fixed_port {
+            while tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_err() {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+            return Ok(port);
+        }
+        let mut output =
+            BufReader::new(self.process.stdout().take().ok_or(std::io::ErrorKind::BrokenPipe)?);
+        let mut last_words = String::from("it ended without a word");
+        loop {
+            let mut line = String::new();
+            if output.read_line(&mut line).await? == 0 {
+                return Err(std::io::Error::other(last_words));
+            }
+            if let Some(port) = announced_port(&line) {
+                // A full pipe would stall it. What it says from here on may quote the page, so none is kept.
+                tokio::spawn(
+                    async move { tokio::io::copy(&mut output, &mut tokio::io::sink()).await },
+                );
+                return Ok(port);
+            }
+            last_words = line.trim().to_owned();
+        }
+    }
+
+    /// The folder for the browser's throwaway profile.
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    pub async fn stop(mut self) {
+        match &mut self.watchdog {
+            // Waiting closes its input.
+            Some(watchdog) => drop(watchdog.wait().await),
+            None => drop(self.process.start_kill()),
+        }
+        let _ = self.process.wait().await;
+    }
+}
+
+fn announced_port(line: &str) -> Option<u16> {
+    let (_, port) = line
+        .split_once("successfully on port ")
+        .or_else(|| line.split_once("Listening on 127.0.0.1:"))?;
+    port.trim().trim_end_matches('.').parse().ok()
+}
+
+#[cfg(unix)]
+fn start_watchdog(scratch: &Path) -> std::io::Result<Option<Child>> {
+    let mut command = Command::new("/bin/sh");
+    command
+        .args(["-c", WATCHDOG, "qa-agent-watchdog"])
+        .arg(scratch)
+        .env("PATH", "/usr/bin:/bin")
+        .process_group(0);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Some)
+}
+
+/// A job object ends its processes when we end.
+#[cfg(not(unix))]
+fn start_watchdog(_: &Path) -> std::io::Result<Option<Child>> {
+    let _ = WATCHDOG;
+    Ok(None)
+}

@@ -1,0 +1,18 @@
+//! Drives Chromium, Chrome, Edge, Firefox and Safari for qa-agent.
+//!
+//! fantoccini owns the WebDriver session, which alone is enough for any browser on any grid. A
+//! local Chromium adds a DevTools socket for scripts, input and pictures, which is several times
+//! faster. Above both sits one driver, and one script in the page.
+
+mod driver;
+mod emulation;
+mod input;
+mod launch;
+mod probe;
+mod profile;
+mod provider;
+mod script;
+mod transport;
+
+pub use profile::{Browser, ColorScheme, Viewport, WebProfile};
+pub use provider::WebProvider;

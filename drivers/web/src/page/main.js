@@ -1,0 +1,97 @@
+// The calls that the driver makes into a document. Requests and answers are JSON text.
+
+import { isLeaving, nextFrame, pendingWork, startWatching, takeTabsOpened } from './activity.js';
+import { NotReady, liveNode, reachOf, reveal } from './aim.js';
+import { elementOf, nodeOf } from './dom.js';
+import { beginChoice, beginFill, eraseStorage, fileField, findFocus, pick } from './fields.js';
+import { aimAndGuard, confirmPress, departedTick, pointerRestsOnTarget, startGuarding } from './guard.js';
+import { holdStill, isRestless, release } from './pose.js';
+import { scrollOnce } from './scrolling.js';
+import { readDocument } from './snapshot.js';
+
+const { parse, stringify } = JSON;
+
+/** What the browser's own error page says, if this is one. */
+function loadError() {
+  const address = document.documentURI;
+  if (/^about:(net|cert)error/.test(address)) {
+    const details = new URLSearchParams(address.split('?')[1]);
+    return { url: details.get('u'), cause: details.get('e') };
+  }
+  if (!address.startsWith('chrome-error:')) return undefined;
+  const url = performance.getEntriesByType('navigation')[0]?.name ?? address;
+  return { url, cause: document.querySelector('.error-code')?.textContent || 'the browser shows its error page' };
+}
+
+/** @param {{ queries: import('./snapshot.js').Query[] }} request */
+async function snapshot({ queries }) {
+  const working = await pendingWork();
+  const { elements, frames, pending } = document.documentElement ? readDocument(queries) : { elements: [], frames: [], pending: [] };
+  return {
+    url: location.href,
+    width: innerWidth,
+    height: innerHeight,
+    elements: [...elements, ...(elements.length ? departedTick(elements) : [])],
+    frames,
+    pending: [...working, ...pending],
+    loadError: loadError(),
+    leaving: isLeaving(),
+    restless: isRestless(),
+    pointerOnTarget: pointerRestsOnTarget(),
+    tabsOpened: takeTabsOpened(),
+  };
+}
+
+/** What a profile pins, as the page experiences it. */
+function environment() {
+  return {
+    width: innerWidth,
+    height: innerHeight,
+    scale: devicePixelRatio,
+    locale: navigator.language,
+    timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    dark: matchMedia('(prefers-color-scheme: dark)').matches,
+  };
+}
+
+/** @param {{ handle: number, direction: string }} request */
+function scroll({ handle, direction }) {
+  if (!scrollOnce(elementOf(liveNode(handle)), direction)) throw new NotReady('atEnd');
+}
+
+/** @type {Record<string, (request: any) => unknown>} */
+const calls = {
+  aim: aimAndGuard,
+  beginChoice,
+  beginFill,
+  confirmPress,
+  environment,
+  eraseStorage,
+  fileField,
+  findFocus,
+  holdStill,
+  identify: () => ({ url: location.href, title: document.title }),
+  nextFrame,
+  pick,
+  reach: reachOf,
+  release,
+  reveal,
+  scroll,
+  snapshot,
+};
+
+/** @param {string} name @param {string} request */
+async function call(name, request) {
+  let answer;
+  try {
+    answer = { done: (await calls[name](parse(request))) ?? null };
+  } catch (error) {
+    answer = error instanceof NotReady ? { notReady: error.reason } : { failed: String(/** @type {Error} */ (error)?.message ?? error) };
+  }
+  // Half a surrogate pair is valid in a script's text but not in the driver's.
+  return stringify(answer).replace(/\\\\|\\ud[89a-f][0-9a-f]{2}/g, (escape) => (escape.length > 2 ? '\ufffd' : escape));
+}
+
+startWatching();
+startGuarding();
+Object.defineProperty(window, Symbol.for('qa-agent'), { value: { call, nodeOf } });

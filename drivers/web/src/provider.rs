@@ -1,0 +1,84 @@
+//! Browsers as a [`Provider`].
+
+use async_trait::async_trait;
+use qa_agent_core::{Capabilities, Check, Device, Driver, DriverError, Platform, Provider};
+use url::Url;
+
+use crate::driver::{self, WebDriver};
+use crate::launch::discovery::{self, Installation, PRODUCTS};
+use crate::{Browser, WebProfile, launch, probe};
+
+/// Opens browsers for one profile.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct WebProvider {
+    /// What to pin.
+    pub profile: WebProfile,
+    /// The installed browser to use, by its [`Device::id`].
+    pub device: Option<String>,
+    /// Someone else's WebDriver server, in place of a browser started here.
+    pub webdriver_url: Option<Url>,
+    /// Whether to show the window.
+    pub headed: bool,
+}
+
+impl WebProvider {
+    /// A provider of headless browsers on this machine.
+    pub fn new(profile: WebProfile) -> Self {
+        Self { profile, device: None, webdriver_url: None, headed: false }
+    }
+
+    fn find_installation(&self) -> Result<Installation, DriverError> {
+        let (product, program) =
+            discovery::find_browser(&self.profile, self.device.as_deref(), self.headed)?;
+        Ok(Installation {
+            product,
+            program,
+            driver: discovery::find_driver(&self.profile, product)?,
+        })
+    }
+}
+
+#[async_trait]
+impl Provider for WebProvider {
+    fn capabilities(&self) -> Capabilities {
+        driver::capabilities(self.profile.browser != Browser::Safari)
+    }
+
+    async fn devices(&self) -> Vec<Device> {
+        let mut devices = Vec::new();
+        for product in &PRODUCTS {
+            let Some(program) = product.find_program() else { continue };
+            let found = format!(
+                "{} {}",
+                discovery::version_of(&program).await.unwrap_or_default(),
+                program.display()
+            );
+            let lack = match discovery::find_driver(&WebProfile::default(), product) {
+                Ok(driver) => Installation { product, program, driver }.mismatch().await,
+                Err(error) => Some(error),
+            };
+            let detail =
+                lack.as_ref().map_or_else(|| found.trim().to_owned(), DriverError::to_string);
+            devices.push(Device::new(product.id, Platform::Web, lack.is_none(), detail));
+        }
+        devices
+    }
+
+    async fn probe(&self) -> Vec<Check> {
+        probe::run(self).await
+    }
+
+    async fn open(&self) -> Result<Box<dyn Driver>, DriverError> {
+        let (session, transport) = match &self.webdriver_url {
+            Some(address) => launch::start_remote(&self.profile, address, self.headed).await?,
+            None => {
+                if let Some(error) = discovery::missing_display().filter(|_| self.headed) {
+                    return Err(error);
+                }
+                launch::start_local(&self.profile, &self.find_installation()?, self.headed).await?
+            }
+        };
+        Ok(Box::new(WebDriver::new(session, transport, self.profile.clone()).await?))
+    }
+}

@@ -1,0 +1,85 @@
+//! The script in the page, and typed calls into it.
+
+use std::sync::LazyLock;
+
+use qa_agent_core::{DriverError, Handle, Obstacle};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::transport::{Fault, Transport};
+
+const AGENT: &str = "window[Symbol.for('qa-agent')]";
+
+/// Each module comes after those that it imports.
+const MODULES: [&str; 12] = [
+    include_str!("page/dom.js"),
+    include_str!("page/activity.js"),
+    include_str!("page/semantics.js"),
+    include_str!("page/region.js"),
+    include_str!("page/snapshot.js"),
+    include_str!("page/scrolling.js"),
+    include_str!("page/cover.js"),
+    include_str!("page/aim.js"),
+    include_str!("page/guard.js"),
+    include_str!("page/fields.js"),
+    include_str!("page/pose.js"),
+    include_str!("page/main.js"),
+];
+
+/// The modules as one function that installs them once. They are ES modules so that they can be
+/// linted and type-checked; sharing one scope replaces their imports, which needs no bundler.
+pub static INSTALLER: LazyLock<String> = LazyLock::new(|| {
+    let lines = MODULES
+        .iter()
+        .flat_map(|module| module.lines())
+        .filter(|line| !line.starts_with("import "));
+    let body: Vec<&str> = lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
+    format!("() => {{ 'use strict'; if ({AGENT}) return;\n{}\n}}", body.join("\n"))
+});
+
+/// An expression for the DOM node behind a handle.
+pub fn node_expression(handle: Handle) -> String {
+    format!("{AGENT}?.nodeOf({})", handle.0)
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Answer<T> {
+    Done(T),
+    NotReady(Obstacle),
+    Failed(String),
+}
+
+/// Makes one of the calls in `page/main.js`, in the document that `frame` leads to.
+pub async fn call<T: DeserializeOwned>(
+    transport: &mut dyn Transport,
+    frame: &[Handle],
+    name: &str,
+    request: Value,
+) -> Result<T, Fault> {
+    // The request travels as a JSON string literal, so no text in it can become code.
+    let expression = format!("{AGENT}?.call('{name}', {})", Value::from(request.to_string()));
+    let mut answer = transport.evaluate(frame, &expression).await?;
+    if answer.is_null() {
+        // Not every browser and frame runs a script ahead of the page's own.
+        answer = transport.evaluate(frame, &format!("(({})(), {expression})", *INSTALLER)).await?;
+    }
+    // Some drivers answer with nothing when a dialog or a navigation cuts a script short.
+    let Value::String(answer) = answer else {
+        return Err(if transport.dialog().await?.is_some() {
+            Fault::Dialog
+        } else {
+            Fault::DocumentGone
+        });
+    };
+    match serde_json::from_str(&answer) {
+        Ok(Answer::Done(value)) => Ok(value),
+        Ok(Answer::NotReady(obstacle)) => Err(DriverError::NotReady(obstacle).into()),
+        Ok(Answer::Failed(reason)) => Err(DriverError::Failed(reason).into()),
+        Err(error) => Err(DriverError::Failed(format!(
+            "the page's answer to `{name}` cannot be read: {error}"
+        ))
+        .into()),
+    }
+}

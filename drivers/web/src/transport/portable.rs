@@ -1,0 +1,398 @@
+//! The portable path: classic WebDriver commands, which every browser and grid takes.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use fantoccini::Client;
+use fantoccini::error::{CmdError, ErrorStatus};
+use fantoccini::wd::WebDriverCompatibleCommand;
+use qa_agent_core::{Chord, DriverError, Handle, SideEffect};
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::socket::{Socket, lost};
+use super::{ANSWER_LIMIT, Fault, Navigation, Transport};
+use crate::emulation::{Call, Protocol};
+use crate::input::{KeyNames, PointerStep};
+use crate::script::node_expression;
+use crate::{Browser, Viewport};
+
+const ELEMENT_KEY: &str = "element-6066-11e4-a52e-4f735466cecf";
+/// Drivers report these under general codes; each means that the document went away under a call.
+const DOCUMENT_GONE: [&str; 8] = [
+    "unloaded",
+    "context",
+    "navigated",
+    "navigation",
+    "discarded",
+    "detached",
+    "Actor '",
+    "loading status",
+];
+
+pub struct Portable {
+    client: Client,
+    settings: Settings,
+    /// The frame that the session is switched to, if that is known.
+    frame: Option<Vec<Handle>>,
+}
+
+/// The way to the settings that classic WebDriver has no command for.
+enum Settings {
+    /// Chromium's drivers pass DevTools calls on, to one tab at a time.
+    DevTools {
+        route: &'static str,
+        lasting: Vec<Call>,
+        made_in_tab: HashMap<String, usize>,
+    },
+    BiDi(Socket),
+    None,
+}
+
+/// A command under the session's URL: a POST if it has a body, else a GET.
+#[derive(Debug)]
+struct Request {
+    path: String,
+    body: Option<Value>,
+}
+
+impl WebDriverCompatibleCommand for Request {
+    fn endpoint(
+        &self,
+        base: &url::Url,
+        session: Option<&str>,
+    ) -> Result<url::Url, url::ParseError> {
+        base.join(&format!("session/{}/{}", session.unwrap_or_default(), self.path))
+    }
+
+    fn method_and_body(&self, _: &url::Url) -> (http::Method, Option<String>) {
+        let method = if self.body.is_some() { http::Method::POST } else { http::Method::GET };
+        (method, self.body.as_ref().map(Value::to_string))
+    }
+}
+
+impl Portable {
+    pub async fn new(client: Client, browser: Browser) -> Self {
+        let bidi_url =
+            client.capabilities().and_then(|granted| granted.get("webSocketUrl")?.as_str());
+        let settings = match bidi_url {
+            _ if browser.is_chromium() => {
+                let route =
+                    if browser == Browser::Edge { "ms/cdp/execute" } else { "goog/cdp/execute" };
+                Settings::DevTools { route, lasting: Vec::new(), made_in_tab: HashMap::new() }
+            }
+            // A grid may offer an address that cannot be reached from here.
+            Some(url) => {
+                Socket::connect(url, |_, _| {}).await.map_or(Settings::None, Settings::BiDi)
+            }
+            None => Settings::None,
+        };
+        Self { client, settings, frame: Some(Vec::new()) }
+    }
+
+    /// Sizes the window around the page, for a browser that offers no better way.
+    pub async fn fit_window(&mut self, Viewport { width, height }: Viewport) -> Result<(), Fault> {
+        let chrome =
+            self.evaluate(&[], "[outerWidth - innerWidth, outerHeight - innerHeight]").await?;
+        let plus = |side: u32, axis: usize| u64::from(side) + chrome[axis].as_u64().unwrap_or(0);
+        self.post("window/rect", json!({ "width": plus(width, 0), "height": plus(height, 1) }))
+            .await
+            .map(drop)
+    }
+
+    async fn request(
+        &self,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<Result<Value, CmdError>, Fault> {
+        timeout(ANSWER_LIMIT, self.client.issue_cmd(Request { path: path.to_owned(), body }))
+            .await
+            .map_err(|_| super::hung())
+    }
+
+    async fn get(&self, path: &str) -> Result<Value, Fault> {
+        self.request(path, None).await?.map_err(fault_of)
+    }
+
+    async fn post(&self, path: &str, body: Value) -> Result<Value, Fault> {
+        self.request(path, Some(body)).await?.map_err(fault_of)
+    }
+
+    async fn run(&self, expression: &str) -> Result<Value, Fault> {
+        self.post(
+            "execute/sync",
+            json!({ "script": format!("return {expression} ?? null"), "args": [] }),
+        )
+        .await
+    }
+
+    async fn element_of(&self, handle: Handle) -> Result<Value, Fault> {
+        Some(self.run(&node_expression(handle)).await?)
+            .filter(Value::is_object)
+            .ok_or(Fault::DocumentGone)
+    }
+
+    async fn enter(&mut self, frame: &[Handle]) -> Result<(), Fault> {
+        // Unknown until the last switch has worked.
+        let depth = match self.frame.take() {
+            Some(current) if frame.starts_with(&current) => current.len(),
+            _ => self.post("frame", json!({ "id": null })).await.map(|_| 0)?,
+        };
+        for &element in &frame[depth..] {
+            self.post("frame", json!({ "id": self.element_of(element).await? })).await?;
+        }
+        self.frame = Some(frame.to_vec());
+        Ok(())
+    }
+
+    /// Enters a frame ahead of input. A fault here means that nothing was sent.
+    async fn enter_for_input(&mut self, frame: &[Handle]) -> Result<(), Fault> {
+        Ok(self.enter(frame).await.map_err(DriverError::from)?)
+    }
+
+    async fn perform(&self, source: Value) -> Result<(), Fault> {
+        self.post("actions", json!({ "actions": [source] })).await.map(drop)
+    }
+
+    /// Makes the lasting DevTools calls that the current tab has not had yet.
+    async fn catch_up_tab(&mut self) -> Result<(), Fault> {
+        let Settings::DevTools { route, lasting, made_in_tab } = &self.settings else {
+            return Ok(());
+        };
+        let tab = self.get("window").await?.to_string();
+        for (method, params) in &lasting[made_in_tab.get(&tab).copied().unwrap_or(0)..] {
+            match self.post(route, json!({ "cmd": method, "params": params })).await {
+                // Tabs of one process share the locale and time zone, and refuse a second override.
+                Err(Fault::Error(DriverError::Failed(reason)))
+                    if reason.contains("already in effect") => {}
+                other => other.map(drop)?,
+            }
+        }
+        if let Settings::DevTools { lasting, made_in_tab, .. } = &mut self.settings {
+            made_in_tab.insert(tab, lasting.len());
+        }
+        Ok(())
+    }
+
+    async fn go_to(&self, url: &str) -> Result<(), Fault> {
+        match self.request("url", Some(json!({ "url": url }))).await? {
+            Err(CmdError::Standard(error)) if error.error == ErrorStatus::Timeout => {
+                Err(super::no_answer(url))
+            }
+            Err(error) => Err(load_cause(&error)
+                .map_or_else(|| fault_of(error), |cause| super::load_failure(url, &cause).into())),
+            Ok(_) => Ok(()),
+        }
+    }
+
+    async fn go_back(&self) -> Result<(), Fault> {
+        let place =
+            "`${location.href} ${performance.timeOrigin} ${window.navigation?.currentEntry?.key}`";
+        let before = self.run(place).await?;
+        self.post("back", json!({})).await?;
+        let after = self.run(place).await?;
+        let on_blank =
+            after.as_str().and_then(|place| place.split(' ').next()).is_some_and(super::is_blank);
+        if after == before || on_blank { Err(super::no_earlier_page()) } else { Ok(()) }
+    }
+}
+
+/// Why the browser shows its error page, if that is what `error` reports.
+fn load_cause(error: &CmdError) -> Option<String> {
+    let CmdError::Standard(error) = error else {
+        return None;
+    };
+    if error.error == ErrorStatus::InsecureCertificate {
+        return Some("its certificate is not trusted".into());
+    }
+    let (_, cause) =
+        error.message.split_once("net::").or_else(|| error.message.split_once("error?e="))?;
+    Some(cause.chars().take_while(|&c| c.is_ascii_alphanumeric() || c == '_').collect())
+}
+
+fn fault_of(error: CmdError) -> Fault {
+    let CmdError::Standard(error) = error else {
+        return lost().into();
+    };
+    let message = error.message.lines().next().unwrap_or_default();
+    match error.error {
+        ErrorStatus::UnexpectedAlertOpen => Fault::Dialog,
+        ErrorStatus::NoSuchWindow => Fault::TabGone,
+        ErrorStatus::NoSuchFrame
+        | ErrorStatus::StaleElementReference
+        | ErrorStatus::NoSuchElement
+        | ErrorStatus::ScriptTimeout => Fault::DocumentGone,
+        ErrorStatus::InvalidSessionId => lost().into(),
+        _ if ["crashed", "not reachable", "disconnected", "marionette"]
+            .iter()
+            .any(|sign| message.contains(sign)) =>
+        {
+            lost().into()
+        }
+        _ if DOCUMENT_GONE.iter().any(|sign| message.contains(sign)) => Fault::DocumentGone,
+        _ => DriverError::Failed(format!("the browser refused: {message}")).into(),
+    }
+}
+
+#[async_trait]
+impl Transport for Portable {
+    async fn evaluate(&mut self, frame: &[Handle], expression: &str) -> Result<Value, Fault> {
+        let result = match self.enter(frame).await {
+            Ok(()) => self.run(expression).await,
+            Err(fault) => Err(fault),
+        };
+        match result {
+            Ok(value) => Ok(value),
+            // Firefox reports a frame that has gone as a window that has.
+            Err(Fault::TabGone | Fault::DocumentGone) if !frame.is_empty() => {
+                self.frame = None;
+                Err(Fault::DocumentGone)
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+
+    async fn point(&mut self, steps: &[PointerStep], finger: bool) -> Result<(), Fault> {
+        self.enter_for_input(&[]).await?;
+        let action = |step: &PointerStep| match step {
+            PointerStep::Move(to) => {
+                json!({ "type": "pointerMove", "duration": 0, "x": to.x.round() as i64, "y": to.y.round() as i64 })
+            }
+            PointerStep::Down(_) => json!({ "type": "pointerDown", "button": 0 }),
+            PointerStep::Up(_) => json!({ "type": "pointerUp", "button": 0 }),
+            PointerStep::Pause(pause) => json!({ "type": "pause", "duration": pause.as_millis() }),
+        };
+        let kind = if finger { "touch" } else { "mouse" };
+        let actions: Vec<Value> = steps.iter().map(action).collect();
+        self.perform(json!({ "type": "pointer", "id": kind, "parameters": { "pointerType": kind }, "actions": actions })).await
+    }
+
+    async fn press(&mut self, frame: &[Handle], chords: &[Chord]) -> Result<(), Fault> {
+        self.enter_for_input(frame).await?;
+        let mut actions = Vec::new();
+        for chord in chords {
+            let key = KeyNames::of_key(chord.key)
+                .ok_or_else(|| DriverError::Unsupported("a browser has no such key".into()))?;
+            let keys: Vec<char> = chord
+                .modifiers
+                .iter()
+                .map(|&modifier| KeyNames::of_modifier(modifier).webdriver)
+                .chain([key.webdriver])
+                .collect();
+            actions.extend(keys.iter().map(|key| json!({ "type": "keyDown", "value": key })));
+            actions.extend(keys.iter().rev().map(|key| json!({ "type": "keyUp", "value": key })));
+        }
+        self.perform(json!({ "type": "key", "id": "keyboard", "actions": actions })).await
+    }
+
+    async fn set_files(
+        &mut self,
+        frame: &[Handle],
+        field: Handle,
+        files: &[PathBuf],
+    ) -> Result<(), Fault> {
+        self.enter_for_input(frame).await?;
+        let element = self.element_of(field).await.map_err(DriverError::from)?;
+        let paths: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+        let path = format!("element/{}/value", element[ELEMENT_KEY].as_str().unwrap_or_default());
+        self.post(&path, json!({ "text": paths.join("\n") })).await.map(drop)
+    }
+
+    async fn navigate(&mut self, navigation: Navigation<'_>) -> Result<(), Fault> {
+        self.enter_for_input(&[]).await?;
+        match navigation {
+            Navigation::To(url) => self.go_to(url).await,
+            Navigation::Back => self.go_back().await,
+            Navigation::Reload => match self.request("refresh", Some(json!({}))).await? {
+                // The next look reports an error page, with its address.
+                Err(error) if load_cause(&error).is_none() => Err(fault_of(error)),
+                _ => Ok(()),
+            },
+        }
+    }
+
+    fn is_navigating(&self) -> Option<bool> {
+        None
+    }
+
+    async fn screenshot(&mut self) -> Result<Vec<u8>, Fault> {
+        self.enter(&[]).await?;
+        super::decode_picture(&self.get("screenshot").await?)
+    }
+
+    async fn dialog(&mut self) -> Result<Option<String>, Fault> {
+        match self.request("alert/text", None).await? {
+            Ok(message) => Ok(Some(message.as_str().unwrap_or_default().to_owned())),
+            Err(error) if error.is_no_such_alert() => Ok(None),
+            Err(error) => Err(fault_of(error)),
+        }
+    }
+
+    async fn answer_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<(), Fault> {
+        if let Some(text) = text {
+            self.post("alert/text", json!({ "text": text })).await?;
+        }
+        self.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await.map(drop)
+    }
+
+    async fn tabs(&mut self) -> Result<Vec<String>, Fault> {
+        Ok(serde_json::from_value(self.get("window/handles").await?).unwrap_or_default())
+    }
+
+    async fn switch_tab(&mut self, id: &str) -> Result<(), Fault> {
+        self.post("window", json!({ "handle": id })).await?;
+        self.frame = Some(Vec::new());
+        self.catch_up_tab().await
+    }
+
+    async fn close_tab(&mut self) -> Result<(), Fault> {
+        timeout(ANSWER_LIMIT, self.client.close_window())
+            .await
+            .map_err(|_| super::hung())?
+            .map_err(fault_of)
+    }
+
+    fn protocol(&self) -> Option<Protocol> {
+        match self.settings {
+            Settings::DevTools { .. } => Some(Protocol::DevTools),
+            Settings::BiDi(_) => Some(Protocol::BiDi),
+            Settings::None => None,
+        }
+    }
+
+    async fn configure(&mut self, (method, params): Call, lasts: bool) -> Result<(), Fault> {
+        match &mut self.settings {
+            Settings::DevTools { lasting, .. } if lasts => {
+                lasting.push((method, params));
+                self.catch_up_tab().await
+            }
+            &mut Settings::DevTools { route, .. } => {
+                self.post(route, json!({ "cmd": method, "params": params })).await.map(drop)
+            }
+            Settings::BiDi(socket) => {
+                let answer = timeout(ANSWER_LIMIT, socket.send(None, method, params))
+                    .await
+                    .map_err(|_| super::hung())?;
+                match answer.map_err(|_| lost())? {
+                    Ok(_) => Ok(()),
+                    Err(reason) if reason.starts_with("unknown command") => Err(
+                        DriverError::Unsupported(format!("this browser is too old for {method}"))
+                            .into(),
+                    ),
+                    Err(reason) => {
+                        Err(DriverError::Failed(format!("the browser refused: {reason}")).into())
+                    }
+                }
+            }
+            Settings::None => Err(DriverError::Unsupported(
+                "this browser offers neither DevTools nor BiDi".into(),
+            )
+            .into()),
+        }
+    }
+
+    fn drain_side_effects(&mut self) -> Option<Vec<SideEffect>> {
+        None
+    }
+}
