@@ -1,0 +1,261 @@
+//! The command line's grammar and its help.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::TypedValueParser;
+use clap::{Args, Parser, Subcommand};
+use qa_agent_core::Platform;
+use strum::VariantNames;
+use url::Url;
+
+use crate::engine::Screenshots;
+use crate::flow::duration;
+use crate::input_error::InputError;
+use crate::platforms::Connection;
+
+const EXAMPLES: &str = "Examples:
+  qa-agent demo                                   See the main job on a bundled shop
+  qa-agent run checkout.yaml --update-baseline    Store what the journey looks like
+  qa-agent run checkout.yaml --check-regression   Say what has changed since
+
+Exit codes:
+  0 passed   1 failed or regressed   2 bad input   3 blocked   130 interrupted";
+
+const RUN_EXAMPLES: &str = "Examples:
+  qa-agent run checkout.yaml --var BASE_URL=http://localhost:3000
+  qa-agent run flows/ --tag smoke --profile chromium --profile firefox
+  qa-agent run flows/ --check-regression --junit results.xml
+
+A flow:
+  url: ${BASE_URL}/login
+  steps:
+    - fill: { label: Email, value: ada@example.com }
+    - tap: Continue
+    - assertVisible: Check your inbox";
+
+/// Runs UI flows, replays them, and says what regressed against a stored baseline.
+#[derive(Parser)]
+#[command(name = "qa-agent", bin_name = "qa-agent", version, after_help = EXAMPLES, max_term_width = 100)]
+pub struct Cli {
+    /// The project's folder [default: the nearest with a .qa-agent/, or else this one]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Everywhere")]
+    pub project: Option<PathBuf>,
+    /// Print exactly one JSON document on stdout, errors included
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run flow files, or every flow under a folder
+    #[command(after_help = RUN_EXAMPLES)]
+    Run {
+        /// Flow files and folders
+        #[arg(value_name = "PATH", required_unless_present = "flow")]
+        paths: Vec<PathBuf>,
+        /// A flow file; `qa-agent --flow FILE` needs no `run`
+        #[arg(long, value_name = "FILE")]
+        flow: Vec<PathBuf>,
+        #[command(flatten)]
+        options: RunArgs,
+    },
+    /// Replay the OperationPlan that a passing run left
+    #[command(
+        after_help = "Example:\n  qa-agent replay .qa-agent/runs/RUN/plan.json --check-regression"
+    )]
+    Replay {
+        /// A plan.json
+        plan: PathBuf,
+        #[command(flatten)]
+        options: RunArgs,
+    },
+    /// Validate flows, without a browser or any variable's value
+    #[command(after_help = "Example:\n  qa-agent check flows/")]
+    Check {
+        /// Flow files and folders
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// List, show, accept and remove baselines
+    #[command(subcommand)]
+    Baseline(BaselineCommand),
+    /// Compare two pictures: exit 0 if they are the same, 1 if not
+    #[command(after_help = "Example:\n  qa-agent diff before.png after.png --out diff.png")]
+    Diff {
+        /// The first picture, PNG or JPEG
+        a: PathBuf,
+        /// The second picture
+        b: PathBuf,
+        /// Where to write a PNG with the differences marked
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Print a screen's elements, or those that a selector matches
+    #[command(
+        after_help = "Examples:\n  qa-agent inspect --url http://localhost:3000\n  qa-agent inspect --url http://localhost:3000 --select '{ role: button, text: Save }'"
+    )]
+    Inspect(InspectArgs),
+    /// Probe this machine
+    #[command(subcommand)]
+    Host(HostCommand),
+    /// List the browsers that can be driven
+    Devices,
+    /// List the profiles, built-in and the project's own
+    Profiles,
+    /// See the main job on a bundled shop, with nothing to set up
+    #[command(
+        after_help = "Examples:\n  qa-agent demo\n  qa-agent demo --serve --changed    Only serve the shop, for flows of your own"
+    )]
+    Demo(DemoArgs),
+    /// Print the JSON Schema of flow files, for editors
+    #[command(after_help = "Example:\n  qa-agent schema > flow.schema.json")]
+    Schema,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(qa-agent completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum BaselineCommand {
+    /// List the stored baselines
+    List,
+    /// Print the steps and screens of a flow's baselines
+    Show(BaselineChoice),
+    /// Make a run that passed the baseline of its flow, without running again
+    Accept {
+        /// A run's id or folder, such as one downloaded from CI
+        run: PathBuf,
+    },
+    /// Remove a flow's baselines
+    Remove(BaselineChoice),
+}
+
+#[derive(Args)]
+pub struct BaselineChoice {
+    /// The flow's path, id or name
+    pub flow: String,
+    /// Only this profile's
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum HostCommand {
+    /// Start a browser, click and capture, and say how to fix what fails
+    #[command(after_help = "Example:\n  qa-agent host doctor --platform web --profile firefox")]
+    Doctor(DeviceArgs),
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Compare with the stored baseline
+    #[arg(long, conflicts_with = "update_baseline")]
+    pub check_regression: bool,
+    /// Store the run as the baseline, if it passes
+    #[arg(long)]
+    pub update_baseline: bool,
+    /// Run with this profile; repeat for several [default: chromium]
+    #[arg(long, value_name = "NAME")]
+    pub profile: Vec<String>,
+    /// Give a variable its value
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub var: Vec<String>,
+    /// Treat a variable as secret; its value comes from the environment
+    #[arg(long, value_name = "KEY")]
+    pub secret: Vec<String>,
+    /// When to take pictures
+    #[arg(long, value_name = "WHEN", default_value_t = Screenshots::EveryStep)]
+    pub screenshots: Screenshots,
+    /// How long a step waits for its target [default: 5s]
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
+    pub timeout: Option<Duration>,
+    /// Only flows with this tag; repeat for any of several
+    #[arg(long)]
+    pub tag: Vec<String>,
+    /// Only flows whose name, id or path holds this text
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    #[command(flatten)]
+    pub connection: ConnectionArgs,
+}
+
+#[derive(Args)]
+pub struct ConnectionArgs {
+    /// The platform [default: the profile's or the flow's, else web]
+    #[arg(long, value_parser = clap::builder::PossibleValuesParser::new(Platform::VARIANTS).try_map(|name| name.parse::<Platform>()))]
+    pub platform: Option<Platform>,
+    /// One of the ids that `qa-agent devices` lists
+    #[arg(long, value_name = "ID", conflicts_with = "webdriver_url")]
+    pub device: Option<String>,
+    /// Use this WebDriver server or grid instead of starting a browser
+    #[arg(long, value_name = "URL")]
+    pub webdriver_url: Option<String>,
+    /// Show the browser's window
+    #[arg(long)]
+    pub headed: bool,
+}
+
+impl ConnectionArgs {
+    /// The address is checked here and not by clap, whose message would quote its credentials.
+    pub fn connection(&self) -> Result<Connection, InputError> {
+        let parse = |text: &String| {
+            Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+        };
+        let wrong = || {
+            InputError::new("`--webdriver-url` is not an http or https address")
+                .help("write one such as http://localhost:4444")
+        };
+        let webdriver_url =
+            self.webdriver_url.as_ref().map(|text| parse(text).ok_or_else(wrong)).transpose()?;
+        Ok(Connection { device: self.device.clone(), webdriver_url, headed: self.headed })
+    }
+}
+
+/// One browser or device, for commands that run no flow.
+#[derive(Args)]
+pub struct DeviceArgs {
+    /// The profile to use [default: chromium]
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    #[command(flatten)]
+    pub connection: ConnectionArgs,
+}
+
+#[derive(Args)]
+pub struct InspectArgs {
+    /// The page to open
+    #[arg(long, required_unless_present = "from", conflicts_with = "from")]
+    pub url: Option<String>,
+    /// A saved tree, such as a .json file in a run's screens/ folder
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
+    /// Only what this selector matches, in YAML as in a flow; exit 1 if nothing does
+    #[arg(long, value_name = "SELECTOR")]
+    pub select: Option<String>,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+#[derive(Args)]
+pub struct DemoArgs {
+    /// Only serve the shop, until Ctrl-C
+    #[arg(long)]
+    pub serve: bool,
+    /// Serve the release that has the regressions
+    #[arg(long, requires = "serve")]
+    pub changed: bool,
+    /// The port to serve on; 0 takes a free one
+    #[arg(long, requires = "serve", default_value_t = 8750)]
+    pub port: u16,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}

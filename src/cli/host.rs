@@ -1,0 +1,122 @@
+//! `host doctor`, `devices` and `profiles`.
+
+use std::io::IsTerminal;
+
+use console::Style;
+use qa_agent_core::{Check, CheckStatus, Platform, Provider};
+use serde_json::json;
+
+use super::args::DeviceArgs;
+use super::output::{Exit, Reply};
+use crate::input_error::InputError;
+use crate::report::terminal::{plain, table};
+use crate::store::Store;
+use crate::{platforms, profiles};
+
+/// The platform that the arguments mean, and its provider if there is a driver for it.
+pub fn provider(
+    arguments: &DeviceArgs,
+    store: &Store,
+) -> Result<(Platform, Option<Box<dyn Provider>>), InputError> {
+    let asked = arguments.connection.platform;
+    let platform = asked.unwrap_or(Platform::Web);
+    let Some(name) = arguments.profile.as_deref().or(platforms::default_profile(platform)) else {
+        return Ok((platform, None));
+    };
+    let settings = profiles::load_for(store, name, asked)?.settings;
+    Ok((settings.platform(), Some(settings.provider(&arguments.connection.connection()?))))
+}
+
+pub async fn doctor(arguments: &DeviceArgs, store: &Store) -> anyhow::Result<Reply> {
+    let (platform, provider) = provider(arguments, store)?;
+    let checks = match provider {
+        Some(provider) => provider.probe().await,
+        None => vec![Check::fail("driver", platforms::no_driver(platform), "Use `--platform web`")],
+    };
+    let required = platform.required_capabilities();
+    // A check proves a capability by carrying its name, and only capabilities have a dot in theirs.
+    let available: Vec<&str> = checks
+        .iter()
+        .filter(|check| check.status == CheckStatus::Ok && check.id.contains('.'))
+        .map(|check| check.id.as_str())
+        .collect();
+    let missing: Vec<&str> =
+        required.iter().copied().filter(|capability| !available.contains(capability)).collect();
+    let ready = missing.is_empty() && checks.iter().all(|check| check.status != CheckStatus::Fail);
+    let document = json!({
+        "platform": platform,
+        "ready": ready,
+        "requiredCapabilities": required,
+        "available": available,
+        "missing": missing,
+        "permissionStatus": if ready { "verified" } else { "unknown" },
+        "checks": checks,
+    });
+    let text = if std::io::stdout().is_terminal() {
+        checks_in_words(&checks, platform, ready)
+    } else {
+        format!("{document:#}")
+    };
+    Ok(Reply::new(if ready { Exit::Success } else { Exit::Blocked }, text, document))
+}
+
+fn checks_in_words(checks: &[Check], platform: Platform, ready: bool) -> String {
+    let width = checks.iter().map(|check| check.id.len()).max().unwrap_or(0);
+    let mut lines = Vec::new();
+    for check in checks {
+        let mark = match check.status {
+            CheckStatus::Ok => Style::new().green().apply_to('✓'),
+            CheckStatus::Fail => Style::new().red().apply_to('✗'),
+            _ => Style::new().yellow().apply_to('!'),
+        };
+        lines.push(format!("{mark} {:width$}  {}", check.id, plain(&check.detail)));
+        lines.extend(check.fix.iter().map(|fix| format!("  {:width$}  Fix: {fix}", "")));
+    }
+    lines.push(format!(
+        "This machine is {} for {platform}.",
+        if ready { "ready" } else { "not ready" }
+    ));
+    lines.join("\n")
+}
+
+pub async fn devices() -> Reply {
+    let mut devices = Vec::new();
+    for provider in platforms::all_providers() {
+        devices.extend(provider.devices().await);
+    }
+    let mut rows = vec![["ID", "PLATFORM", "READY", "DETAIL"].map(String::from)];
+    rows.extend(devices.iter().map(|device| {
+        [
+            device.id.clone(),
+            device.platform.to_string(),
+            if device.ready { "yes" } else { "no" }.into(),
+            device.detail.clone(),
+        ]
+    }));
+    let text = if devices.is_empty() {
+        "Nothing to drive was found. `qa-agent host doctor --platform web` says what to install."
+            .into()
+    } else {
+        table(&rows)
+    };
+    Reply::new(Exit::Success, text, json!({ "devices": devices }))
+}
+
+pub fn profiles(store: &Store) -> anyhow::Result<Reply> {
+    let mut rows = vec![["NAME", "PLATFORM", "PINS", "DESCRIPTION"].map(String::from)];
+    let mut listed = Vec::new();
+    for name in profiles::names(store) {
+        let profile = profiles::load(store, &name)?;
+        let platform = profile.settings.platform();
+        rows.push([
+            name,
+            platform.to_string(),
+            profile.settings.summary(),
+            profile.description.clone(),
+        ]);
+        let mut entry = json!(profile);
+        entry["platform"] = json!(platform);
+        listed.push(entry);
+    }
+    Ok(Reply::new(Exit::Success, table(&rows), json!({ "profiles": listed })))
+}

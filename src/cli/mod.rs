@@ -1,0 +1,85 @@
+//! The command line: it parses, calls and prints.
+
+mod args;
+mod baseline;
+mod demo;
+mod diff;
+mod host;
+mod inspect;
+mod output;
+mod run;
+mod signals;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use args::{Cli, Command, HostCommand};
+use clap::{CommandFactory, Parser};
+use output::{Exit, Output, Reply};
+use serde_json::json;
+
+use crate::store::Store;
+
+/// Runs `qa-agent` with these arguments, the first of which is the program's name.
+pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments = with_implied_run(arguments.into_iter().collect());
+    let cli = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            return Output { json: arguments.iter().any(|argument| argument == "--json") }
+                .usage(&error)
+                .into();
+        }
+    };
+    let output = Output { json: cli.json };
+    let reply = tokio::runtime::Runtime::new()
+        .map_err(Into::into)
+        .and_then(|runtime| runtime.block_on(dispatch(cli, output)));
+    output.finish(reply).into()
+}
+
+/// Reads `qa-agent --flow FILE …` as `qa-agent run --flow FILE …`.
+fn with_implied_run(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let names_flow = arguments
+        .iter()
+        .filter_map(|argument| argument.to_str())
+        .any(|argument| argument == "--flow" || argument.starts_with("--flow="));
+    let has_command = || {
+        Cli::command()
+            .ignore_errors(true)
+            .try_get_matches_from(&arguments)
+            .is_ok_and(|matches| matches.subcommand().is_some())
+    };
+    if names_flow && !has_command() {
+        arguments.insert(1, "run".into());
+    }
+    arguments
+}
+
+async fn dispatch(cli: Cli, output: Output) -> anyhow::Result<Reply> {
+    let store = Store::find(cli.project.as_deref())?;
+    match cli.command {
+        Command::Run { paths, flow, options } => {
+            run::flows(&[paths, flow].concat(), &options, &store, output).await
+        }
+        Command::Replay { plan, options } => run::plan(&plan, &options, &store, output).await,
+        Command::Check { paths } => run::check(&paths, &store),
+        Command::Baseline(command) => baseline::run(command, &store),
+        Command::Diff { a, b, out } => diff::run(&a, &b, out.as_deref()),
+        Command::Inspect(arguments) => inspect::run(&arguments, &store).await,
+        Command::Host(HostCommand::Doctor(device)) => host::doctor(&device, &store).await,
+        Command::Devices => Ok(host::devices().await),
+        Command::Profiles => host::profiles(&store),
+        Command::Demo(arguments) => demo::run(&arguments, &store, output).await,
+        Command::Schema => {
+            let schema = crate::flow::schema::schema();
+            Ok(Reply::new(Exit::Success, format!("{schema:#}"), schema))
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "qa-agent", &mut script);
+            let script = String::from_utf8(script)?;
+            Ok(Reply::new(Exit::Success, script.clone(), json!({ "script": script })))
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! A flow made ready for one platform and profile, and checked before anything runs.
+
+use qa_agent_core::{Action, Capabilities, Platform, Selector, TextUse};
+use url::Url;
+
+use super::Halt;
+use super::journal::Origin;
+use super::variables::{Given, Variables};
+use crate::flow::{Flow, Part, Written, defect_of, template};
+use crate::input_error::InputError;
+
+const WEB_SCHEMES: [&str; 5] = ["http", "https", "file", "data", "about"];
+
+pub struct Job {
+    pub origin: Origin,
+    pub platform: Platform,
+    pub profile: String,
+    pub(super) flow: Flow,
+    pub(super) variables: Variables,
+    /// The address or app that is opened first.
+    pub(super) start: Option<String>,
+    pub(super) masks: Vec<Selector>,
+    /// What sets off each of the flow's interruptions.
+    pub(super) triggers: Vec<Selector>,
+}
+
+/// The address that a browser is sent to for `written`, which may be a path from `base`.
+pub fn address(written: &str, base: Option<&str>) -> Result<String, String> {
+    let base = base.and_then(|base| Url::parse(base).ok());
+    match Url::options().base_url(base.as_ref()).parse(written.trim()) {
+        Ok(url) if WEB_SCHEMES.contains(&url.scheme()) => Ok(url.into()),
+        _ => Err(format!("`{written}` is not an address that starts with http:// or https://")),
+    }
+}
+
+impl Job {
+    /// Fills in what is known before the run, and refuses whatever could never work.
+    pub fn prepare(
+        flow: Flow,
+        origin: Origin,
+        platform: Platform,
+        profile: String,
+        given: &Given,
+    ) -> Result<Self, InputError> {
+        let flow = flow.narrowed_to(platform);
+        if flow.steps.is_empty() {
+            return Err(InputError::new(format!(
+                "{} has no steps for {platform}",
+                flow.path.display()
+            ))
+            .help("choose another `--platform`, or leave the flow out"));
+        }
+        let variables = Variables::resolve(&flow, flow.context.start(platform), given)?;
+        let mut job = Self {
+            origin,
+            platform,
+            profile,
+            flow,
+            variables,
+            start: None,
+            masks: Vec::new(),
+            triggers: Vec::new(),
+        };
+        if job.variables.missing_secrets.is_empty() {
+            job.start =
+                job.flow.context.start(platform).map(|start| job.fill_start(start)).transpose()?;
+            job.masks = job
+                .flow
+                .context
+                .mask
+                .iter()
+                .map(|mask| job.fill_selector(mask))
+                .collect::<Result<_, _>>()?;
+            job.triggers = job
+                .flow
+                .context
+                .interruptions
+                .iter()
+                .map(|rule| job.fill_selector(&rule.when))
+                .collect::<Result<_, _>>()?;
+            job.check_steps()?;
+        }
+        Ok(job)
+    }
+
+    /// An error that quotes no secret.
+    fn refusal(&self, place: &crate::input_error::Place, defect: &str) -> InputError {
+        place
+            .error(self.redactor().text(defect))
+            .help("check the values of the variables that it uses")
+    }
+
+    pub(super) fn redactor(&self) -> super::redact::Redactor {
+        let mut redactor = super::redact::Redactor::default();
+        for (name, value) in
+            self.variables.iter().filter(|&(name, _)| self.variables.is_secret(name))
+        {
+            redactor.add(name, value);
+        }
+        let start = self.start.as_deref().and_then(|start| Url::parse(start).ok());
+        if let Some(password) = start.as_ref().and_then(Url::password) {
+            redactor.add(
+                "URL_PASSWORD",
+                &percent_encoding::percent_decode_str(password).decode_utf8_lossy(),
+            );
+        }
+        redactor
+    }
+
+    fn fill_start(&self, start: &Written<String>) -> Result<String, InputError> {
+        let mut filled = start.value.clone();
+        self.variables
+            .fill_all(|visit| visit(&mut filled, TextUse::Literal))
+            .map_err(|defect| self.refusal(&start.place, &defect))?;
+        if self.platform != Platform::Web {
+            return Ok(filled);
+        }
+        address(&filled, None).map_err(|defect| {
+            self.refusal(&start.place, &defect)
+                .help("write the whole address, such as http://localhost:3000/")
+        })
+    }
+
+    fn fill_selector(&self, written: &Written<Selector>) -> Result<Selector, InputError> {
+        let mut selector = written.value.clone();
+        let defect = self
+            .variables
+            .fill_all(|visit| selector.visit_texts(visit))
+            .err()
+            .or_else(|| selector.defect());
+        defect.map_or(Ok(selector), |defect| Err(self.refusal(&written.place, &defect)))
+    }
+
+    /// Checks every step whose variables are all known by now.
+    fn check_steps(&self) -> Result<(), InputError> {
+        let mut has_page = self.start.is_some() || self.platform != Platform::Web;
+        for mut part in self.flow.clone().parts() {
+            let is_known = self.variables.fill_all(|visit| part.visit_texts(visit)).is_ok();
+            let action = if let Part::Step(step) = &part { Some(&step.action) } else { None };
+            if !has_page
+                && !matches!(
+                    action,
+                    Some(
+                        Action::Open { .. } | Action::Location { .. } | Action::Orientation { .. }
+                    )
+                )
+            {
+                return Err(part
+                    .place()
+                    .error("no page is open at this step")
+                    .help("add `url: …` at the top of the flow"));
+            }
+            let defect = match &part {
+                _ if !is_known => None,
+                Part::Step(step) => match &step.action {
+                    Action::Open { url } if self.platform == Platform::Web => {
+                        address(url, has_page.then_some("http://page/")).err()
+                    }
+                    action => defect_of(action, &self.flow),
+                },
+                Part::Selector(selector, _) => selector.defect(),
+            };
+            if let Some(defect) = defect {
+                return Err(self.refusal(&part.place(), &defect));
+            }
+            has_page |= matches!(action, Some(Action::Open { .. }));
+        }
+        Ok(())
+    }
+
+    /// Refuses the run if a secret is missing, or if a driver with `capabilities` could not do all of it.
+    pub(super) fn preflight(&self, capabilities: &Capabilities) -> Result<(), Halt> {
+        let missing = self.variables.missing_secrets.iter();
+        let mut refusals: Vec<String> = missing
+            .map(|name| format!("the secret {name} is not set; put it in the environment"))
+            .collect();
+        let mut flow = self.flow.clone();
+        let own_parts = flow.parts().len() - flow.context.parts().len();
+        let mut number = 0;
+        for (position, part) in flow.parts().into_iter().enumerate() {
+            let place = part.place();
+            let (what, action) = match part {
+                Part::Step(step) if position < own_parts => {
+                    number += 1;
+                    (format!("step {number}, {}", step.action.in_words()), step.action.clone())
+                }
+                Part::Step(step) => {
+                    (format!("an interruption's {}", step.action.in_words()), step.action.clone())
+                }
+                Part::Selector(selector, _) => {
+                    (selector.in_words(), Action::AssertVisible { target: selector.clone() })
+                }
+            };
+            refusals.extend(capabilities.refusal(&action).map(|reason| {
+                format!("{what} ({place}) cannot run on {}: {reason}", self.profile)
+            }));
+        }
+        if refusals.is_empty() { Ok(()) } else { Err(Halt::Blocked(refusals.join("\n"))) }
+    }
+
+    /// The variables in `text`, and those that their values are made of.
+    pub(super) fn variables_behind(&self, text: &str) -> Vec<String> {
+        let mut names: Vec<String> = template::names(text).into_iter().map(str::to_owned).collect();
+        let mut next = 0;
+        while let Some(name) = names.get(next) {
+            let inner = self
+                .flow
+                .context
+                .vars
+                .get(name)
+                .map(|default| template::names(&default.value))
+                .unwrap_or_default();
+            let fresh: Vec<String> = inner
+                .into_iter()
+                .map(str::to_owned)
+                .filter(|inner| !names.contains(inner))
+                .collect();
+            names.extend(fresh);
+            next += 1;
+        }
+        names
+    }
+}

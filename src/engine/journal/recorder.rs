@@ -1,0 +1,179 @@
+//! The only way into a run's folder, so that nothing reaches it unredacted.
+
+use std::fs::File;
+use std::io::Write;
+use std::time::Instant;
+
+use anyhow::Context as _;
+use image::Rgba;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Capture, Ending, Event, FILE, Header, Journal, Outcome, Picture, Tree};
+use crate::engine::redact::Redactor;
+use crate::engine::{Halt, Job, Screenshots};
+use crate::flow::{Context, duration};
+use crate::picture;
+use crate::store::{self, Store, sha256, shown, versioned, write_whole};
+
+const BLANK: Rgba<u8> = Rgba([96, 96, 96, 255]);
+
+pub struct Recorder {
+    journal: Journal,
+    events: Vec<Event>,
+    file: File,
+    redactor: Redactor,
+    started: Instant,
+}
+
+fn line(record: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(record)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+/// Writes the journal anew, and opens it for appending.
+fn rewrite(journal: &Journal, events: &[Event]) -> anyhow::Result<File> {
+    let path = journal.folder.join(FILE);
+    let mut text = line(&versioned::stamped(&journal.header))?;
+    for event in events {
+        text.extend(line(event)?);
+    }
+    write_whole(&path, &text)?;
+    File::options()
+        .append(true)
+        .open(&path)
+        .with_context(|| format!("cannot open {}", shown(&path)))
+}
+
+impl Recorder {
+    pub fn create(store: &Store, job: &Job, screenshots: Screenshots) -> anyhow::Result<Self> {
+        let (run_id, folder) = store.create_run()?;
+        let redactor = job.redactor();
+        let header = Header {
+            run_id,
+            origin: job.origin.clone(),
+            platform: job.platform,
+            profile: job.profile.clone(),
+            screenshots,
+            started_at: jiff::Timestamp::now(),
+        };
+        let journal = Journal::new(folder, redactor.record(header)?);
+        Ok(Self {
+            file: rewrite(&journal, &[])?,
+            journal,
+            events: Vec::new(),
+            redactor,
+            started: Instant::now(),
+        })
+    }
+
+    pub fn journal(&self) -> &Journal {
+        &self.journal
+    }
+
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    pub fn next_step_index(&self) -> usize {
+        self.journal.steps.len() + 1
+    }
+
+    pub fn append(&mut self, event: Event) -> anyhow::Result<()> {
+        let event = self.redactor.record(event)?;
+        self.file
+            .write_all(&line(&event)?)
+            .with_context(|| format!("cannot write {}", shown(&self.journal.folder.join(FILE))))?;
+        self.journal.apply(event.clone());
+        self.events.push(event);
+        Ok(())
+    }
+
+    /// Stores a capture with its picture, whose `file` and `sha256` are filled in here.
+    pub fn append_pictured(
+        &mut self,
+        mut capture: Capture,
+        mut picture: Picture,
+        png: Vec<u8>,
+        tree: &Tree,
+    ) -> anyhow::Result<()> {
+        let stem = format!("screens/{:03}", self.journal.captures.len());
+        picture.file = format!("{stem}.png");
+        self.write_picture(&mut picture, png)?;
+        let tree_file = format!("{stem}.json");
+        self.write_tree(&tree_file, serde_json::to_value(versioned::stamped(tree))?)?;
+        (capture.picture, capture.tree) = (Some(picture), Some(tree_file));
+        self.append(Event::Capture(capture))
+    }
+
+    /// Paints over whatever shows a secret, then writes the picture.
+    fn write_picture(&self, picture: &mut Picture, mut png: Vec<u8>) -> anyhow::Result<()> {
+        let mut secrets = picture
+            .shows
+            .iter_mut()
+            .filter(|shown| self.redactor.is_secret(&shown.variable))
+            .peekable();
+        if secrets.peek().is_some() {
+            let mut pixels = picture::decode(&png)?;
+            for shown in secrets {
+                shown.digest = None;
+                shown.area.pixels_in(&pixels).for_each(|(x, y)| pixels.put_pixel(x, y, BLANK));
+            }
+            png = picture::encode(&pixels)?;
+        }
+        picture.sha256 = sha256(&png);
+        write_whole(&self.journal.folder.join(&picture.file), &png)
+    }
+
+    fn write_tree(&self, file: &str, mut tree: Value) -> anyhow::Result<()> {
+        self.redactor.json(&mut tree);
+        write_whole(&self.journal.folder.join(file), &line(&tree)?)
+    }
+
+    /// Adds a secret, and takes it out of what was stored before it was known to be one.
+    pub fn add_secret(&mut self, name: &str, value: &str) -> anyhow::Result<()> {
+        if !self.redactor.add(name, value) {
+            return Ok(());
+        }
+        let mut journal = Journal::new(
+            self.journal.folder.clone(),
+            self.redactor.record(self.journal.header.clone())?,
+        );
+        for event in std::mem::take(&mut self.events) {
+            let mut event = self.redactor.record(event)?;
+            if let Event::Capture(Capture { picture: Some(picture), tree: Some(tree), .. }) =
+                &mut event
+            {
+                self.write_tree(
+                    tree,
+                    serde_json::from_slice(&store::read(&journal.folder.join(&*tree))?)?,
+                )?;
+                if picture.shows.iter().any(|shown| shown.variable == name) {
+                    let png = store::read(&journal.folder.join(&picture.file))?;
+                    self.write_picture(picture, png)?;
+                }
+            }
+            journal.apply(event.clone());
+            self.events.push(event);
+        }
+        self.file = rewrite(&journal, &self.events)?;
+        self.journal = journal;
+        Ok(())
+    }
+
+    pub fn finish(
+        mut self,
+        halt: Option<&Halt>,
+        context: Option<Context>,
+    ) -> anyhow::Result<Journal> {
+        self.append(Event::Ending(Box::new(Ending {
+            outcome: halt.map_or(Outcome::Pass, Halt::outcome),
+            reason: halt.map(Halt::reason),
+            interrupted: matches!(halt, Some(Halt::Interrupted)),
+            duration_ms: duration::millis(self.started.elapsed()),
+            context,
+        })))?;
+        Ok(self.journal)
+    }
+}

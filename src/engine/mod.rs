@@ -1,0 +1,165 @@
+//! The one engine: it selects, waits, acts, redacts and writes the journal, for every kind of run.
+
+mod act;
+mod assert;
+mod capture;
+mod enter;
+pub mod identity;
+mod job;
+pub mod journal;
+mod locate;
+pub mod plan;
+mod redact;
+mod runner;
+mod settle;
+mod variables;
+mod wait;
+
+use std::time::Duration;
+
+pub use job::{Job, address};
+use journal::{Journal, Outcome, Recorder, StepRecord};
+use qa_agent_core::Provider;
+use runner::Runner;
+use serde::{Deserialize, Serialize};
+pub use settle::settled_screen;
+use tokio_util::sync::CancellationToken;
+pub use variables::Given;
+
+use crate::store::Store;
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// How long a step waits unless it says otherwise.
+    pub timeout: Duration,
+    pub screenshots: Screenshots,
+}
+
+/// When pictures are taken, from least to most often. Screens are recorded either way.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Screenshots {
+    /// Only of the screen on which a step fails
+    OnFailure,
+    /// At `screenshot` steps, and on failure
+    Checkpoints,
+    /// After every action, once the assertions that follow it have held
+    EveryStep,
+}
+
+/// Requests to end a run early.
+#[derive(Clone, Default)]
+pub struct Interrupt {
+    /// Leave the steps, but run the teardown.
+    pub stop: CancellationToken,
+    /// Leave the teardown too.
+    pub abort: CancellationToken,
+}
+
+/// Hears of a run as it goes. What it is told has been redacted.
+pub trait Progress {
+    fn run_started(&self, header: &journal::Header);
+    fn step_started(&self, label: &str);
+    fn step_ended(&self, step: &StepRecord);
+}
+
+/// What a run needs besides its job.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub store: &'a Store,
+    pub options: Options,
+    pub interrupt: &'a Interrupt,
+    pub progress: &'a dyn Progress,
+}
+
+/// Why a run, or a step, cannot go on.
+#[derive(Debug)]
+enum Halt {
+    /// The step's target never appeared, which an optional step may live with.
+    Absent(String),
+    Failed(String),
+    /// The app could not be checked, which says nothing about the app.
+    Blocked(String),
+    Interrupted,
+    /// A step inside this one, of an interruption, has already been recorded as failed.
+    Earlier,
+    Store(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Halt {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Store(error)
+    }
+}
+
+impl From<qa_agent_core::DriverError> for Halt {
+    fn from(error: qa_agent_core::DriverError) -> Self {
+        use qa_agent_core::DriverError::{Failed, NotReady};
+        match error {
+            Failed(_) | NotReady(_) => Self::Failed(error.to_string()),
+            _ => Self::Blocked(error.to_string()),
+        }
+    }
+}
+
+impl Halt {
+    fn outcome(&self) -> Outcome {
+        match self {
+            Self::Absent(_) | Self::Failed(_) | Self::Earlier => Outcome::Fail,
+            Self::Blocked(_) | Self::Interrupted | Self::Store(_) => Outcome::Blocked,
+        }
+    }
+
+    fn reason(&self) -> String {
+        match self {
+            Self::Absent(reason) | Self::Failed(reason) | Self::Blocked(reason) => reason.clone(),
+            Self::Interrupted => "the run was interrupted".into(),
+            Self::Earlier => "an interruption could not be handled".into(),
+            Self::Store(error) => format!("{error:#}"),
+        }
+    }
+}
+
+/// Runs a job on a device of `provider`, or records why there is none. It fails only if the
+/// journal cannot be written.
+pub async fn run(
+    job: Job,
+    provider: Result<&dyn Provider, String>,
+    setting: Setting<'_>,
+) -> anyhow::Result<Journal> {
+    let recorder = Recorder::create(setting.store, &job, setting.options.screenshots)?;
+    setting.progress.run_started(&recorder.journal().header);
+    let opened = async {
+        let provider = provider.map_err(Halt::Blocked)?;
+        job.preflight(&provider.capabilities())?;
+        let driver = provider.open().await?;
+        // A grid may hand over a browser that can do less than its kind usually can.
+        match job.preflight(driver.capabilities()) {
+            Ok(()) => Ok(driver),
+            Err(refusal) => {
+                driver.close().await;
+                Err(refusal)
+            }
+        }
+    };
+    match setting.interrupt.stop.run_until_cancelled(opened).await.unwrap_or(Err(Halt::Interrupted))
+    {
+        Ok(driver) => Runner::new(&job, driver, recorder, setting).run().await,
+        Err(halt) => runner::record_unstarted(&job, recorder, &halt),
+    }
+}

@@ -1,0 +1,383 @@
+//! The OperationPlan: a journal made replayable.
+//!
+//! It is a superset of the `qa-agent/v2` plan. That format's fields describe each step for people
+//! and agents; `perform` holds what the engine executes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use qa_agent_core::{ActionKind, Platform, Selector};
+use serde::{Deserialize, Serialize};
+
+use super::identity::ScreenIdentity;
+use super::journal::{Fingerprint, Journal, Origin, Outcome, Recorder, StepRecord};
+use super::{Job, Screenshots};
+use crate::flow::{self, Context, Flow, Item, Part, Phase, Step, Written, template};
+use crate::input_error::{InputError, Place};
+use crate::store::versioned::{self, Format};
+use crate::store::{Store, shown, slug};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    api_version: String,
+    kind: String,
+    id: String,
+    version: u32,
+    status: String,
+    pub origin: Origin,
+    pub execution_snapshot: ExecutionSnapshot,
+    context: Context,
+    steps: Vec<PlanStep>,
+    checkpoints: Vec<Checkpoint>,
+    preconditions: Vec<String>,
+    cleanup: Vec<String>,
+    capabilities: Vec<String>,
+    source_run_id: String,
+    successful_runs: u32,
+    adaptation_history: Vec<serde_json::Value>,
+    created_at: jiff::Timestamp,
+}
+
+impl Format for Plan {
+    const NAME: &str = "plan";
+    const VERSION: u32 = 1;
+    const REPAIR: &str = "restore it, or run its flow again for a new plan.json";
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ExecutionSnapshot {
+    pub platform: Platform,
+    pub profile: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PlanStep {
+    id: String,
+    /// One of the `qa-agent/v2` actions.
+    action: String,
+    intent: String,
+    phase: Phase,
+    perform: Step,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    locator: Option<Locator>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fallback_locators: Vec<Locator>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<Fingerprint>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    input_refs: BTreeMap<String, String>,
+    expected_state: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    expected_screen: Option<ScreenIdentity>,
+    preconditions: Vec<String>,
+    /// The ids of the assertions that follow it.
+    assertion_refs: Vec<String>,
+    screenshot_policy: String,
+    visual_inspection_policy: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    safety_action: Option<String>,
+    checkpoint: bool,
+    execution_mode: String,
+}
+
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+struct Locator {
+    strategy: String,
+    value: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Checkpoint {
+    id: String,
+    description: String,
+    screenshot_required: bool,
+    report_visible: bool,
+}
+
+fn step_id(index: usize) -> String {
+    format!("op-step-{index}")
+}
+
+impl Plan {
+    /// The plan of a run, if it passed. Interruptions stay rules, since they may not come again.
+    pub fn of(journal: &Journal) -> Option<Self> {
+        let context = journal
+            .ending
+            .as_ref()
+            .filter(|ending| ending.outcome == Outcome::Pass)?
+            .context
+            .clone()?;
+        let header = &journal.header;
+        let steps: Vec<PlanStep> =
+            journal.steps.iter().filter_map(|record| PlanStep::of(record, journal)).collect();
+        let checkpoints = steps.iter().filter(|step| step.checkpoint);
+        let intents = |phase: Phase| {
+            steps
+                .iter()
+                .filter(|step| step.phase == phase)
+                .map(|step| step.intent.clone())
+                .collect()
+        };
+        let run_suffix = header.run_id.rsplit('-').next().unwrap_or_default();
+        Some(Self {
+            api_version: "qa-agent/v2".into(),
+            kind: "OperationPlan".into(),
+            id: format!("{}-op-v1-{run_suffix}", slug(&header.origin.flow_key))
+                .trim_start_matches('-')
+                .to_owned(),
+            version: 1,
+            status: "candidate".into(),
+            origin: header.origin.clone(),
+            execution_snapshot: ExecutionSnapshot {
+                platform: header.platform,
+                profile: header.profile.clone(),
+            },
+            context,
+            checkpoints: checkpoints
+                .map(|step| Checkpoint {
+                    id: step.id.clone(),
+                    description: step.perform.action.subject(),
+                    screenshot_required: true,
+                    report_visible: true,
+                })
+                .collect(),
+            preconditions: intents(Phase::Setup),
+            cleanup: intents(Phase::Teardown),
+            steps,
+            capabilities: header
+                .platform
+                .required_capabilities()
+                .iter()
+                .map(|&name| name.to_owned())
+                .collect(),
+            source_run_id: header.run_id.clone(),
+            successful_runs: 0,
+            adaptation_history: Vec::new(),
+            created_at: header.started_at,
+        })
+    }
+
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        if path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml") {
+            return Err(InputError::new(format!("{} is a flow, not a plan", path.display()))
+                .help("use `qa-agent run` for it; a run that passes prints the path of its plan"));
+        }
+        let plan: Self = versioned::read(path)?;
+        if !plan.steps.iter().any(|step| step.phase == Phase::Steps) {
+            return Err(versioned::damaged::<Self>(path, "it has no steps"));
+        }
+        match plan
+            .steps
+            .iter()
+            .find(|step| step.locator != step.perform.action.target().map(Locator::of))
+        {
+            Some(step) => Err(versioned::damaged::<Self>(
+                path,
+                format!("the `locator` of {} is not the target in its `perform`", step.id),
+            )),
+            None => Ok(plan),
+        }
+    }
+
+    /// The flow that replays this plan, which was read from `path`.
+    pub fn to_flow(&self, path: &Path, store: &Store) -> Flow {
+        let source = store.project().join(&self.origin.flow_path);
+        let items = |phase: Phase| {
+            self.steps
+                .iter()
+                .filter(|step| step.phase == phase)
+                .map(|step| Item::Step(Box::new(step.perform.clone())))
+                .collect()
+        };
+        let mut flow = Flow {
+            name: self.origin.name.clone(),
+            context: self.context.clone(),
+            setup: items(Phase::Setup),
+            steps: items(Phase::Steps),
+            teardown: items(Phase::Teardown),
+            path: source,
+            ..Flow::default()
+        };
+        let place = Place::file(Path::new(&shown(path)), "");
+        flow.locate_in(&place);
+        flow.name_inputs();
+        // What the plan may not hold is taken from the flow, if that is still there.
+        for (name, value) in
+            flow::load(Path::new(&shown(&flow.path))).map(values_written_in).unwrap_or_default()
+        {
+            flow.context.vars.entry(name).or_insert(value);
+        }
+        flow
+    }
+}
+
+/// A flow's variables, and each text that it enters under the name that stands for it.
+fn values_written_in(mut flow: Flow) -> BTreeMap<String, Written<String>> {
+    let mut values = flow.context.vars.clone();
+    for part in flow.parts() {
+        if let Part::Step(step) = part
+            && let (Some(name), Some(text)) = (&step.input_name, step.action.entered_text())
+            && template::sole_name(text).is_none()
+        {
+            values.insert(name.clone(), Written { value: text.clone(), place: step.place.clone() });
+        }
+    }
+    values
+}
+
+/// Puts a reference in place of the text that a step enters, and gives the variables behind that text.
+pub(super) fn withhold_entered_text(step: &mut Step, job: &Job) -> Vec<String> {
+    match (&step.input_name, step.action.entered_text()) {
+        (Some(name), Some(text)) if !text.is_empty() => {
+            job.variables_behind(&std::mem::replace(text, template::reference(name)))
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The flow's context without any value that is, or may turn out to be, a password.
+pub(super) fn context_for_replay(
+    job: &Job,
+    recorder: &Recorder,
+    mut withheld: BTreeSet<String>,
+) -> Context {
+    let mut context = job.flow.context.clone();
+    for part in context.parts() {
+        if let Part::Step(step) = part {
+            withheld.extend(withhold_entered_text(step, job));
+        }
+    }
+    let mut used: BTreeSet<String> = context
+        .start(job.platform)
+        .map(|start| job.variables_behind(&start.value))
+        .into_iter()
+        .flatten()
+        .collect();
+    let mut replayed: Vec<Step> =
+        recorder.journal().steps.iter().filter_map(|record| record.replay.clone()).collect();
+    for mut part in replayed.iter_mut().map(Part::Step).chain(context.parts()) {
+        part.visit_texts(&mut |text, _| used.extend(job.variables_behind(text)));
+    }
+    context.vars.retain(|name, _| {
+        used.contains(name)
+            && !withheld.contains(name)
+            && !job.variables.is_secret(name)
+            && !recorder.redactor().is_secret(name)
+    });
+    context
+}
+
+impl PlanStep {
+    fn of(record: &StepRecord, journal: &Journal) -> Option<Self> {
+        let mut perform = record.replay.clone()?;
+        let capture = journal.capture_of(record.index);
+        let later = capture
+            .into_iter()
+            .flat_map(|capture| &capture.steps)
+            .filter(|&&index| index > record.index && !record.action.only_looks());
+        let assertions = later.filter(|&&index| {
+            journal.step(index).is_some_and(|step| v2_action(step.action) == "assert")
+        });
+        let locator = perform.action.target().map(Locator::of);
+        let mut input_refs = BTreeMap::new();
+        perform.action.visit_texts(&mut |text, _| {
+            input_refs.extend(
+                template::names(text)
+                    .into_iter()
+                    .map(|name| (name.to_owned(), format!("env:{name}"))),
+            )
+        });
+        let checkpoint = record.action == ActionKind::Screenshot;
+        let pictured = checkpoint || journal.header.screenshots == Screenshots::EveryStep;
+        Some(Self {
+            id: step_id(record.index),
+            action: v2_action(record.action).into(),
+            intent: record.written.clone(),
+            phase: record.phase,
+            fallback_locators: record
+                .element
+                .iter()
+                .flat_map(Locator::of_element)
+                .filter(|fallback| Some(fallback) != locator.as_ref())
+                .collect(),
+            locator,
+            fingerprint: record.element.clone(),
+            input_refs,
+            expected_state: capture
+                .map(|capture| format!("The screen \"{}\" is shown", capture.screen.title()))
+                .unwrap_or_default(),
+            expected_screen: capture.map(|capture| capture.screen.clone()),
+            preconditions: Vec::new(),
+            assertion_refs: assertions.map(|&index| step_id(index)).collect(),
+            screenshot_policy: if pictured { "after-action" } else { "on-failure" }.into(),
+            visual_inspection_policy: if checkpoint { "required" } else { "adaptive" }.into(),
+            safety_action: None,
+            checkpoint,
+            execution_mode: "host-automated".into(),
+            perform,
+        })
+    }
+}
+
+/// The nearest of the twelve actions that `qa-agent/v2` knows.
+fn v2_action(action: ActionKind) -> &'static str {
+    use ActionKind::*;
+    match action {
+        Launch => "launch",
+        Open | Home | Refresh | SwitchTab | CloseTab => "navigate",
+        Tap | DoubleTap | LongPress | Hover | Check | Uncheck | Dialog => "click",
+        Fill | Clear => "fill",
+        Swipe | Drag | Scroll | ScrollTo => "swipe",
+        Back => "back",
+        Wait => "wait",
+        AssertVisible | AssertNotVisible | AssertText | AssertCount | AssertUrl | Read => "assert",
+        Screenshot => "screenshot",
+        ClearState | Stop => "reset",
+        Restart => "restart-app",
+        _ => "input",
+    }
+}
+
+impl Locator {
+    fn new(strategy: &str, value: &str) -> Self {
+        Self { strategy: strategy.into(), value: value.into() }
+    }
+
+    /// A selector of one key under that key's strategy, and any other in words.
+    fn of(selector: &Selector) -> Self {
+        let keys = [
+            ("text", &selector.text),
+            ("test-id", &selector.id),
+            ("label", &selector.label),
+            ("css", &selector.css),
+            ("xpath", &selector.xpath),
+        ];
+        let key_count = serde_json::to_value(selector)
+            .ok()
+            .and_then(|keys| keys.as_object().map(serde_json::Map::len));
+        match (
+            keys.into_iter().find_map(|(strategy, value)| Some((strategy, value.as_ref()?))),
+            selector.bare_point(),
+        ) {
+            (Some((strategy, value)), _) if key_count == Some(1) => Self::new(strategy, value),
+            (_, Some(point)) => Self::new("coordinate", &point.to_string()),
+            _ => Self::new(
+                if selector.role.is_some() { "role" } else { "semantic" },
+                &selector.in_words(),
+            ),
+        }
+    }
+
+    /// Other ways to find the element, the most lasting first.
+    fn of_element(element: &Fingerprint) -> Vec<Self> {
+        let by_role = (element.role.is_control() && !element.name.is_empty())
+            .then(|| Self::new("role", &format!("{} \"{}\"", element.role, element.name)));
+        let ids = element.ids.iter().map(|id| Self::new("test-id", id));
+        ids.chain(by_role)
+            .chain(element.labels.first().map(|label| Self::new("label", label)))
+            .collect()
+    }
+}

@@ -1,0 +1,170 @@
+//! Keeps secrets out of everything that is stored or shown.
+//!
+//! A secret is replaced by a reference to its variable, such as `${PASSWORD}`. That tells a reader
+//! what stood there, and keeps a plan replayable even when a password is also a word in a URL.
+
+use std::borrow::Cow;
+
+use qa_agent_core::text::normalise;
+use regex::{Captures, Regex, RegexBuilder};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::flow::template;
+
+/// JSON keys whose values are our own words and names. They hold no text of the app's, and would
+/// be broken by a password such as `pass`. Every other string is redacted.
+#[rustfmt::skip]
+const OWN_WORDS: &[&str] = &[
+    "action", "area", "digest", "direction", "file", "flowKey", "flowPath", "into", "joins", "kind",
+    "masks", "orientation", "outcome", "phase", "platform", "platforms", "point", "profile",
+    "renderer", "role", "runId", "screenshots", "sha256", "side", "startedAt", "status", "tree", "variable",
+];
+/// A shorter secret is replaced only where it stands as a word, or no text would stay readable.
+const SHORTEST_ANYWHERE: usize = 4;
+
+/// It has no `Debug`, since it holds secrets.
+#[derive(Default)]
+pub struct Redactor {
+    /// Names and values, the longest value first.
+    secrets: Vec<(String, String)>,
+    /// A group for each secret.
+    pattern: Option<Regex>,
+}
+
+impl Redactor {
+    /// Adds a secret, and says whether it is a new one.
+    pub fn add(&mut self, name: &str, value: &str) -> bool {
+        if value.trim().is_empty()
+            || self.secrets.iter().any(|(known_name, known)| known_name == name && known == value)
+        {
+            return false;
+        }
+        self.secrets.push((name.to_owned(), value.to_owned()));
+        self.secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        let groups = self.secrets.iter().map(|(_, value)| format!("({})", spellings(value)));
+        // References are matched too, and left alone, so that nothing inside one is replaced.
+        let pattern = groups.chain([r"\$\{\w+\}".to_owned()]).collect::<Vec<_>>().join("|");
+        self.pattern = Some(
+            RegexBuilder::new(&pattern)
+                .size_limit(usize::MAX)
+                .build()
+                .expect("escaped text is a valid pattern"),
+        );
+        true
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.secrets.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn is_secret(&self, name: &str) -> bool {
+        self.secrets().any(|(known, _)| known == name)
+    }
+
+    pub fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let Some(pattern) = &self.pattern else {
+            return text.into();
+        };
+        pattern.replace_all(text, |found: &Captures<'_>| {
+            match found.iter().skip(1).position(|group| group.is_some()) {
+                Some(secret) => template::reference(&self.secrets[secret].0),
+                None => found[0].to_owned(),
+            }
+        })
+    }
+
+    pub fn json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => {
+                if let Cow::Owned(redacted) = self.text(text) {
+                    *text = redacted;
+                }
+            }
+            Value::Array(values) => values.iter_mut().for_each(|value| self.json(value)),
+            Value::Object(fields) => {
+                let foreign =
+                    fields.iter_mut().filter(|(key, _)| !OWN_WORDS.contains(&key.as_str()));
+                foreign.for_each(|(_, value)| self.json(value));
+            }
+            _ => {}
+        }
+    }
+
+    /// `record` with every text in it redacted.
+    pub fn record<T: Serialize + DeserializeOwned>(&self, record: T) -> serde_json::Result<T> {
+        if self.pattern.is_none() {
+            return Ok(record);
+        }
+        let mut value = serde_json::to_value(record)?;
+        self.json(&mut value);
+        serde_json::from_value(value)
+    }
+}
+
+/// A pattern for a secret as it stands, as a screen's text gives it, in capitals, and in a URL.
+fn spellings(secret: &str) -> String {
+    let in_url = |character: char| {
+        let literal = regex::escape(character.encode_utf8(&mut [0; 4]));
+        if character.is_ascii_alphanumeric() {
+            return literal;
+        }
+        let encoded: String =
+            character.encode_utf8(&mut [0; 4]).bytes().map(|byte| format!("%{byte:02x}")).collect();
+        format!("(?:{literal}|(?i:{encoded}){})", if character == ' ' { r"|\+" } else { "" })
+    };
+    let forms = [
+        secret.chars().map(in_url).collect(),
+        regex::escape(&normalise(secret)),
+        regex::escape(&secret.to_uppercase()),
+    ];
+    let any = forms.into_iter().filter(|form| !form.is_empty()).collect::<Vec<String>>().join("|");
+    if secret.chars().count() < SHORTEST_ANYWHERE {
+        format!(r"\b{{start-half}}(?:{any})\b{{end-half}}")
+    } else {
+        any
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn hiding(secret: &str) -> Redactor {
+        let mut redactor = Redactor::default();
+        redactor.add("PASSWORD", secret);
+        redactor
+    }
+
+    #[test]
+    fn a_secret_is_found_in_text_and_in_urls() {
+        let redactor = hiding("p@ss wörd");
+        for text in ["p@ss wörd", "P@SS WÖRD", "p%40ss+w%C3%B6rd", "p@ss%20w%c3%b6rd"] {
+            assert_eq!(redactor.text(&format!("?q={text}&r")), "?q=${PASSWORD}&r");
+        }
+    }
+
+    #[test]
+    fn redacting_twice_changes_nothing_more() {
+        let redactor = hiding("pass");
+        assert_eq!(redactor.text(&redactor.text("a pass b")), "a ${PASSWORD} b");
+    }
+
+    #[test]
+    fn a_short_secret_is_replaced_only_as_a_word() {
+        assert_eq!(hiding("a").text("a cat"), "${PASSWORD} cat");
+    }
+
+    #[test]
+    fn our_own_words_survive_a_password_that_spells_one() {
+        let mut record = json!({ "status": "passed", "steps": [{ "message": "bypassed" }] });
+        hiding("pass").json(&mut record);
+        assert_eq!(
+            record,
+            json!({ "status": "passed", "steps": [{ "message": "by${PASSWORD}ed" }] })
+        );
+    }
+}

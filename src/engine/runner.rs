@@ -1,0 +1,427 @@
+//! Walks a flow, and passes every step through one function.
+
+use std::collections::BTreeSet;
+use std::pin::Pin;
+use std::time::{Duration, Instant};
+
+use qa_agent_core::{Action, Command, Driver, Finder, Selector};
+
+use super::journal::{
+    DeviceRecord, Event, Fingerprint, Journal, Recorder, START, SideEffectRecord, Status,
+    StepRecord,
+};
+use super::settle::{Need, Patience};
+use super::variables::Variables;
+use super::wait::{Setback, Wait};
+use super::{Halt, Job, Setting, plan};
+use crate::flow::{Condition, Item, Part, Phase, Step, defect_of, duration, parts_of};
+
+/// A `while` that has held this often would hold for ever.
+const MOST_ROUNDS: u32 = 1000;
+
+pub(super) struct Runner<'a> {
+    pub job: &'a Job,
+    pub setting: Setting<'a>,
+    pub driver: Box<dyn Driver>,
+    pub recorder: Recorder,
+    pub variables: Variables,
+    pub patience: Patience,
+    /// The steps whose screen has not been captured yet, the one that led to it first.
+    pub uncaptured: Vec<usize>,
+    /// What the current step has found out.
+    pub evidence: Evidence,
+    /// The variables that stand for entered text which may be a password.
+    withheld: BTreeSet<String>,
+    phase: Phase,
+    /// The interruption being handled.
+    interruption: Option<usize>,
+    /// Once set, the rest of the phase is recorded as not run.
+    halt: Option<Halt>,
+}
+
+#[derive(Default)]
+pub(super) struct Evidence {
+    pub element: Option<Fingerprint>,
+    /// The whole text, where only a part of it matched.
+    pub partial_match: Option<String>,
+    pub notes: Vec<String>,
+    /// The text went into a field that is known not to be a password field.
+    pub entered_in_the_open: bool,
+}
+
+fn unrun(step: &Step, index: usize, phase: Phase) -> StepRecord {
+    StepRecord {
+        index,
+        phase,
+        interruption: None,
+        action: step.action.kind(),
+        target: step.action.subject(),
+        label: step.action.in_words(),
+        written: step.action.in_words(),
+        place: step.place.to_string(),
+        status: Status::NotRun,
+        duration_ms: 0,
+        message: None,
+        notes: Vec::new(),
+        element: None,
+        replay: None,
+    }
+}
+
+/// The journal of a run that never got a device.
+pub(super) fn record_unstarted(
+    job: &Job,
+    mut recorder: Recorder,
+    halt: &Halt,
+) -> anyhow::Result<Journal> {
+    let mut flow = job.flow.clone();
+    for (phase, items) in [
+        (Phase::Setup, &mut flow.setup),
+        (Phase::Steps, &mut flow.steps),
+        (Phase::Teardown, &mut flow.teardown),
+    ] {
+        for part in parts_of(items) {
+            if let Part::Step(step) = part {
+                recorder.append(Event::Step(Box::new(unrun(
+                    step,
+                    recorder.next_step_index(),
+                    phase,
+                ))))?;
+            }
+        }
+    }
+    recorder.finish(Some(halt), None)
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        job: &'a Job,
+        driver: Box<dyn Driver>,
+        recorder: Recorder,
+        setting: Setting<'a>,
+    ) -> Self {
+        Self {
+            job,
+            setting,
+            driver,
+            recorder,
+            variables: job.variables.clone(),
+            patience: Patience::default(),
+            uncaptured: Vec::new(),
+            evidence: Evidence::default(),
+            withheld: BTreeSet::new(),
+            phase: Phase::Setup,
+            interruption: None,
+            halt: None,
+        }
+    }
+
+    pub async fn run(mut self) -> anyhow::Result<Journal> {
+        let flow = &self.job.flow;
+        self.halt = self.unless_interrupted(async |runner| runner.open().await).await.err();
+        let started = self.halt.is_none();
+        self.run_phase(Phase::Setup, &flow.setup).await;
+        self.run_phase(Phase::Steps, &flow.steps).await;
+
+        // The first trouble decides the outcome, but the teardown gets its chance.
+        let first = if started { self.halt.take() } else { None };
+        if first.is_some() && !flow.teardown.is_empty() {
+            let _ = self.driver.act(&Command::Dialog { accept: false, value: None }).await;
+        }
+        self.run_phase(Phase::Teardown, &flow.teardown).await;
+        if self.halt.is_none() {
+            self.halt = self
+                .unless_interrupted(async |runner| runner.capture_when_settled(None).await)
+                .await
+                .err();
+        }
+        let drained = self.record_side_effects().await.err().map(Halt::from);
+        self.driver.close().await;
+
+        let halt = first.or(self.halt).or(drained);
+        let context = halt
+            .is_none()
+            .then(|| plan::context_for_replay(self.job, &self.recorder, self.withheld));
+        self.recorder.finish(halt.as_ref(), context)
+    }
+
+    async fn open(&mut self) -> Result<(), Halt> {
+        let observes_side_effects = self.driver.drain_side_effects().await.is_some();
+        self.recorder.append(Event::Device(DeviceRecord {
+            renderer: self.driver.renderer(),
+            shortcomings: self.driver.shortcomings(),
+            observes_side_effects,
+        }))?;
+        if let Some(start) = &self.job.start {
+            self.restart(start).await?;
+            self.uncaptured.push(START);
+        }
+        Ok(())
+    }
+
+    async fn unless_interrupted<T>(
+        &mut self,
+        work: impl AsyncFnOnce(&mut Self) -> Result<T, Halt>,
+    ) -> Result<T, Halt> {
+        let interrupt = self.setting.interrupt;
+        let signal = if self.phase == Phase::Teardown { &interrupt.abort } else { &interrupt.stop };
+        signal.run_until_cancelled(work(self)).await.unwrap_or(Err(Halt::Interrupted))
+    }
+
+    async fn run_phase(&mut self, phase: Phase, items: &[Item]) {
+        // An interrupt may have cut an interruption short.
+        (self.phase, self.interruption) = (phase, None);
+        self.run_items(items).await;
+    }
+
+    /// Boxed, since steps nest: in conditions, in loops and in interruptions.
+    fn run_items<'r>(&'r mut self, items: &'r [Item]) -> Pin<Box<dyn Future<Output = ()> + 'r>> {
+        Box::pin(async move {
+            for item in items {
+                match item {
+                    Item::Step(step) => self.run_step(step).await,
+                    Item::If { condition, then, otherwise } => match self.decide(condition).await {
+                        Some(true) => self.run_items(then).await,
+                        Some(false) => self.run_items(otherwise).await,
+                        None => {}
+                    },
+                    Item::Repeat { times, condition, body } => {
+                        self.repeat(*times, condition.as_deref(), body).await
+                    }
+                }
+            }
+        })
+    }
+
+    async fn repeat(&mut self, times: Option<u32>, condition: Option<&Condition>, body: &[Item]) {
+        for round in 0..times.unwrap_or(u32::MAX) {
+            if let Some(condition) = condition {
+                if self.decide(condition).await != Some(true) {
+                    return;
+                }
+                if times.is_none() && round == MOST_ROUNDS {
+                    self.halt = Some(Halt::Failed(format!(
+                        "the loop at {} has not ended after {MOST_ROUNDS} rounds",
+                        condition.place
+                    )));
+                    return;
+                }
+            }
+            self.run_items(body).await;
+            if self.halt.is_some() {
+                return;
+            }
+        }
+    }
+
+    /// Whether a condition holds; `None` once the run has halted.
+    async fn decide(&mut self, condition: &Condition) -> Option<bool> {
+        if self.halt.is_some() {
+            return None;
+        }
+        match self.unless_interrupted(async |runner| runner.holds(condition).await).await {
+            Ok(holds) => return Some(holds),
+            Err(Halt::Earlier) => {}
+            Err(Halt::Failed(reason)) => {
+                self.halt = Some(Halt::Failed(format!(
+                    "the condition at {} cannot be decided: {reason}",
+                    condition.place
+                )))
+            }
+            Err(halt) => self.halt = Some(halt),
+        }
+        None
+    }
+
+    /// Resolves, waits, acts and records one step, of a flow or of a plan.
+    async fn run_step(&mut self, step: &Step) {
+        let mut record = unrun(step, 0, self.phase);
+        record.interruption = self
+            .interruption
+            .map(|rule| self.job.flow.context.interruptions[rule].when.value.to_string());
+        let mut halt = None;
+        if self.halt.is_none() {
+            // The steps of an interruption run inside another, and must not take its evidence.
+            let outer = std::mem::take(&mut self.evidence);
+            let started = Instant::now();
+            let result = self
+                .unless_interrupted(async |runner| {
+                    runner.resolve_and_perform(step, &mut record).await
+                })
+                .await;
+            record.duration_ms = duration::millis(started.elapsed());
+            let evidence = std::mem::replace(&mut self.evidence, outer);
+            halt = self.conclude(step, result, evidence, &mut record);
+        }
+        record.index = self.recorder.next_step_index();
+        let (index, status) = (record.index, record.status);
+        if let Err(error) = self.record(record).await {
+            halt = halt.or(Some(error.into()));
+        }
+
+        if status == Status::Failed && matches!(halt, Some(Halt::Failed(_) | Halt::Absent(_))) {
+            self.uncaptured.push(index);
+            self.capture_failure().await;
+        } else if status == Status::Passed
+            && self.interruption.is_none()
+            && !matches!(step.action, Action::Screenshot { .. })
+        {
+            self.uncaptured.push(index);
+        }
+        if halt.is_some() {
+            self.uncaptured.clear();
+            self.halt = self.halt.take().or(halt);
+        }
+    }
+
+    async fn resolve_and_perform(
+        &mut self,
+        step: &Step,
+        record: &mut StepRecord,
+    ) -> Result<(), Halt> {
+        let mut action = step.action.clone();
+        self.variables.fill_all(|visit| action.visit_texts(visit)).map_err(Halt::Failed)?;
+        (record.target, record.label) = (action.subject(), action.in_words());
+        self.setting.progress.step_started(&self.recorder.redactor().text(&record.label));
+        if let Some(defect) = defect_of(&action, &self.job.flow) {
+            return Err(Halt::Failed(defect));
+        }
+        if self.interruption.is_some() {
+            // Its picture shows the interruption, not the screen behind it.
+            self.uncaptured = vec![self.recorder.next_step_index()];
+        }
+        self.perform(&action, step).await
+    }
+
+    /// Fills in how the step went, and gives what halts the run, if anything does.
+    fn conclude(
+        &mut self,
+        step: &Step,
+        result: Result<(), Halt>,
+        evidence: Evidence,
+        record: &mut StepRecord,
+    ) -> Option<Halt> {
+        let may_skip = |halt: &Halt| {
+            step.optional
+                && (matches!(halt, Halt::Absent(_))
+                    || (matches!(halt, Halt::Failed(_)) && step.action.kind().only_looks()))
+        };
+        record.message =
+            result.as_ref().err().filter(|halt| !matches!(halt, Halt::Earlier)).map(Halt::reason);
+        let (status, halt) = match result {
+            Ok(()) => (Status::Passed, None),
+            Err(Halt::Earlier) => (Status::NotRun, None),
+            Err(halt) if may_skip(&halt) => (Status::Skipped, None),
+            Err(halt) => (Status::Failed, Some(halt)),
+        };
+        record.status = status;
+        if status == Status::Passed {
+            record.notes = evidence
+                .partial_match
+                .map(|text| format!("matched part of \"{text}\""))
+                .into_iter()
+                .chain(evidence.notes)
+                .collect();
+            record.element = evidence.element;
+        }
+        if halt.is_none() && self.interruption.is_none() {
+            let mut replay = step.clone();
+            if !evidence.entered_in_the_open {
+                self.withheld.extend(plan::withhold_entered_text(&mut replay, self.job));
+            }
+            record.replay = Some(replay);
+        }
+        halt
+    }
+
+    async fn record(&mut self, record: StepRecord) -> anyhow::Result<()> {
+        let was_executed = record.was_executed();
+        self.recorder.append(Event::Step(Box::new(record)))?;
+        if let Some(redacted) = self.recorder.journal().steps.last() {
+            self.setting.progress.step_ended(redacted);
+        }
+        if was_executed { self.record_side_effects().await } else { Ok(()) }
+    }
+
+    /// Ties what the app has done lately to the last step that was executed.
+    async fn record_side_effects(&mut self) -> anyhow::Result<()> {
+        let step = self
+            .recorder
+            .journal()
+            .steps
+            .iter()
+            .rfind(|step| step.was_executed())
+            .map_or(START, |step| step.index);
+        let mut counted: Vec<SideEffectRecord> = Vec::new();
+        for effect in self.driver.drain_side_effects().await.unwrap_or_default() {
+            match counted
+                .iter_mut()
+                .find(|known| known.kind == effect.kind && known.message == effect.message)
+            {
+                Some(known) => known.count += 1,
+                None => counted.push(SideEffectRecord {
+                    kind: effect.kind,
+                    step,
+                    message: effect.message,
+                    count: 1,
+                }),
+            }
+        }
+        counted.into_iter().try_for_each(|effect| self.recorder.append(Event::SideEffect(effect)))
+    }
+
+    pub fn note(&mut self, note: String) {
+        if !self.evidence.notes.contains(&note) {
+            self.evidence.notes.push(note);
+        }
+    }
+
+    pub fn timeout_of(&self, step: &Step) -> Duration {
+        step.timeout_ms.map_or(self.setting.options.timeout, Duration::from_millis)
+    }
+
+    /// The interruption whose trigger can be seen, unless one is being handled already.
+    pub async fn due_interruption(
+        &mut self,
+        finder: &Finder<'_>,
+        wait: &mut Wait,
+    ) -> Result<Option<usize>, Setback> {
+        let triggers = if self.interruption.is_none() { &self.job.triggers[..] } else { &[] };
+        for (rule, trigger) in triggers.iter().enumerate() {
+            if self.can_see(finder, trigger, wait).await? {
+                return Ok(Some(rule));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Runs an interruption's steps. The screen that is owed to the steps before it is captured
+    /// afterwards, so that it compares with a run in which the interruption never came.
+    pub async fn handle_interruption(&mut self, rule: usize) -> Result<(), Halt> {
+        let job = self.job;
+        let owed = std::mem::take(&mut self.uncaptured);
+        self.interruption = Some(rule);
+        self.run_items(&job.flow.context.interruptions[rule].steps).await;
+        let gone = if self.halt.is_some() {
+            Err(Halt::Earlier)
+        } else {
+            Box::pin(self.await_departure(&job.triggers[rule])).await
+        };
+        self.interruption = None;
+        self.uncaptured = if gone.is_ok() { owed } else { Vec::new() };
+        gone
+    }
+
+    /// Lets what was dismissed fade out, so that it is not dismissed twice.
+    async fn await_departure(&mut self, trigger: &Selector) -> Result<(), Halt> {
+        let wait = self.wait(self.setting.options.timeout, []);
+        let departed = async |runner: &mut Self, finder: &Finder<'_>, wait: &mut Wait| match runner
+            .can_see(finder, trigger, wait)
+            .await?
+        {
+            true => runner.require_settled(finder.screen(), Need::Proof, wait),
+            false => Ok(()),
+        };
+        self.poll(wait, departed).await
+    }
+}

@@ -1,0 +1,204 @@
+//! The values of a run's variables, and which of them are secret.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use qa_agent_core::{Action, TextUse};
+
+use crate::flow::{Flow, Part, Written, template};
+use crate::input_error::{InputError, Place, closest};
+
+const SECRET_WORDS: [&str; 4] = ["password", "secret", "token", "key"];
+
+/// What comes from outside the flow. It has no `Debug`, since it holds secrets.
+#[derive(Clone, Default)]
+pub struct Given {
+    /// From `--var`.
+    pub vars: BTreeMap<String, String>,
+    /// From `--secret`: names whose values are in the environment.
+    pub secrets: BTreeSet<String>,
+    pub environment: BTreeMap<String, String>,
+}
+
+impl Given {
+    pub fn from_environment() -> Self {
+        let readable = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        Self { environment: readable.collect(), ..Self::default() }
+    }
+}
+
+/// The variables that a flow uses. It has no `Debug`, since it holds secrets.
+#[derive(Clone, Default)]
+pub struct Variables {
+    values: BTreeMap<String, String>,
+    declared_secret: BTreeSet<String>,
+    /// Declared with `--secret` and not in the environment.
+    pub missing_secrets: BTreeSet<String>,
+}
+
+/// Whether a name holds one of the secret words as a word: `API_KEY` and `userPassword2`, not `MONKEY`.
+fn sounds_secret(name: &str) -> bool {
+    let mut spaced = String::new();
+    for character in name.chars() {
+        if character.is_ascii_uppercase() && spaced.ends_with(|c: char| c.is_ascii_lowercase()) {
+            spaced.push(' ');
+        }
+        spaced.push(character);
+    }
+    spaced
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .any(|word| SECRET_WORDS.iter().any(|secret| word.eq_ignore_ascii_case(secret)))
+}
+
+impl Variables {
+    /// Finds a value for every variable that `flow` uses before a `read` step has set it.
+    pub fn resolve(
+        flow: &Flow,
+        start: Option<&Written<String>>,
+        given: &Given,
+    ) -> Result<Self, InputError> {
+        let mut variables = Self { declared_secret: given.secrets.clone(), ..Self::default() };
+        for name in &given.secrets {
+            let value = given
+                .vars
+                .get(name)
+                .or(given.environment.get(name))
+                .filter(|value| !value.is_empty());
+            variables.missing_secrets.extend(value.is_none().then(|| name.clone()));
+            // A missing one blocks the run before its reference could be used for anything.
+            variables
+                .values
+                .insert(name.clone(), value.cloned().unwrap_or_else(|| template::reference(name)));
+        }
+        let mut require = |text: &str, place: &Place, read: &BTreeSet<String>| {
+            let mut needed = template::names(text).into_iter().filter(|&name| !read.contains(name));
+            needed.try_for_each(|name| {
+                variables.require(name, place, flow, given, &mut Vec::new()).map(drop)
+            })
+        };
+
+        let mut read = BTreeSet::new();
+        start.iter().try_for_each(|start| require(&start.value, &start.place, &read))?;
+        let (mut context, mut whole) = (flow.context.clone(), flow.clone());
+        // Masks and interruptions apply from the start, so they cannot wait for a `read`.
+        let from_the_start =
+            context.parts().into_iter().filter(|part| matches!(part, Part::Selector(..)));
+        for mut part in from_the_start.chain(whole.parts()) {
+            let mut texts = Vec::new();
+            part.visit_texts(&mut |text, _| texts.push(text.clone()));
+            texts.iter().try_for_each(|text| require(text, &part.place(), &read))?;
+            if let Part::Step(step) = part
+                && let Action::Read { into, .. } = &step.action
+            {
+                read.insert(into.clone());
+            }
+        }
+        // A secret that the flow never uses can still be shown by the app.
+        let unused = given.vars.iter().filter(|(name, _)| sounds_secret(name));
+        variables.values.extend(unused.map(|(name, value)| (name.clone(), value.clone())));
+        Ok(variables)
+    }
+
+    /// `chain` holds the flow's variables whose values are being worked out.
+    fn require(
+        &mut self,
+        name: &str,
+        place: &Place,
+        flow: &Flow,
+        given: &Given,
+        chain: &mut Vec<String>,
+    ) -> Result<String, InputError> {
+        if let Some(known) = self.values.get(name) {
+            return Ok(known.clone());
+        }
+        // In `EMAIL: ${EMAIL}` the inner name is the environment's.
+        let default =
+            flow.context.vars.get(name).filter(|_| !chain.iter().any(|open| open == name));
+        let value = match (given.vars.get(name), default, given.environment.get(name)) {
+            (Some(value), ..) | (None, None, Some(value)) => value.clone(),
+            (None, Some(default), _) => {
+                chain.push(name.to_owned());
+                let value = template::fill(&default.value, TextUse::Literal, |inner| {
+                    self.require(inner, &default.place, flow, given, chain)
+                })?;
+                chain.pop();
+                value
+            }
+            (None, None, None) => {
+                let known: Vec<&str> = given
+                    .vars
+                    .keys()
+                    .chain(flow.context.vars.keys())
+                    .map(String::as_str)
+                    .filter(|&known| known != name)
+                    .collect();
+                let meant = closest(name, &known)
+                    .map(|meant| format!("did you mean `{meant}`? Otherwise "))
+                    .unwrap_or_default();
+                let how = if sounds_secret(name) {
+                    format!("set {name} in the environment")
+                } else {
+                    format!(
+                        "pass `--var {name}=…`, set it in the environment, or give it a value under `vars:`"
+                    )
+                };
+                return Err(place
+                    .error(format!("the variable {name} is not set"))
+                    .help(format!("{meant}{how}")));
+            }
+        };
+        self.values.insert(name.to_owned(), value.clone());
+        Ok(value)
+    }
+
+    pub fn set(&mut self, name: &str, value: String) {
+        self.values.insert(name.to_owned(), value);
+    }
+
+    pub fn is_secret(&self, name: &str) -> bool {
+        self.declared_secret.contains(name) || sounds_secret(name)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.values.get(name).map(String::as_str)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// Fills in every text that `visit_texts` offers, or names the first variable that has no value.
+    pub fn fill_all(
+        &self,
+        visit_texts: impl FnOnce(&mut dyn FnMut(&mut String, TextUse)),
+    ) -> Result<(), String> {
+        let mut unset = None;
+        visit_texts(&mut |text, text_use| match template::fill(text, text_use, |name| {
+            self.get(name).map(str::to_owned).ok_or_else(|| name.to_owned())
+        }) {
+            Ok(filled) => *text = filled,
+            Err(name) => drop(unset.get_or_insert(name)),
+        });
+        unset.map_or(Ok(()), |name| {
+            Err(format!(
+                "the variable {name} has no value, since the step that reads it did not run"
+            ))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_word_must_be_a_word() {
+        for name in ["PASSWORD", "db_password", "API_KEY", "apiKey", "TOKEN2", "clientSecretId"] {
+            assert!(sounds_secret(name), "{name}");
+        }
+        for name in ["MONKEY", "KEYWORD", "SECRETARY", "EMAIL"] {
+            assert!(!sounds_secret(name), "{name}");
+        }
+    }
+}

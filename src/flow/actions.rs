@@ -1,0 +1,222 @@
+//! One entry of a list of steps, from YAML.
+
+use qa_agent_core::{Action, ActionKind, Direction, Expectation, Orientation};
+use strum::VariantNames;
+
+use super::fields::Fields;
+use super::grammar::{FORMS, Form};
+use super::yaml::{Entry, Node, Value};
+use crate::input_error::{InputError, Place, closest};
+
+/// What other tools call our actions.
+const OTHER_NAMES: [(&str, &str); 10] = [
+    ("click", "tap"),
+    ("tapOn", "tap"),
+    ("goto", "open"),
+    ("visit", "open"),
+    ("navigate", "open"),
+    ("inputText", "type"),
+    ("sleep", "wait"),
+    ("expect", "assertVisible"),
+    ("see", "assertVisible"),
+    ("reload", "refresh"),
+];
+
+/// The action that an entry names, and its arguments however they were written: as one plain
+/// value, as a mapping, or as keys beside the action's own.
+pub fn split(node: &Node) -> Result<(&'static Form, Fields), InputError> {
+    let entries = match &node.value {
+        Value::Text(name) => vec![Entry {
+            key: name.clone(),
+            key_place: node.place.clone(),
+            node: Node { value: Value::Empty, place: node.place.clone() },
+        }],
+        Value::Map(entries) if !entries.is_empty() => entries.to_vec(),
+        _ => {
+            return Err(node
+                .place
+                .error("expected a step here")
+                .help("write one such as `- tap: Save`"));
+        }
+    };
+    let mut actions = entries.iter().filter_map(|entry| Some((Form::named(&entry.key)?, entry)));
+    let (form, entry) =
+        actions.next().ok_or_else(|| unknown_action(&entries[0].key, &entries[0].key_place))?;
+    if let Some((second, entry)) = actions.next() {
+        return Err(entry
+            .key_place
+            .error(format!("one step has both `{}` and `{}`", form.name, second.name))
+            .help("start each step with `- `"));
+    }
+
+    let mut arguments = match (&entry.node.value, form.short) {
+        (Value::Empty, _) => Vec::new(),
+        (Value::Map(arguments), _) => arguments.to_vec(),
+        (_, Some(short)) => vec![Entry { key: short.into(), ..entry.clone() }],
+        (_, None) if form.keys.is_empty() => {
+            return Err(entry
+                .node
+                .place
+                .error(format!("`{}` takes no value", form.name))
+                .help(format!("write `- {}`", form.name)));
+        }
+        (_, None) => {
+            return Fields::of(
+                &entry.node,
+                form.keys,
+                &format!("the arguments of `{}`", form.name),
+            )
+            .map(|fields| (form, fields));
+        }
+    };
+    for sibling in entries.iter().filter(|sibling| sibling.key != entry.key) {
+        if arguments.iter().any(|argument| argument.key == sibling.key) {
+            return Err(sibling
+                .key_place
+                .error(format!("duplicate key `{}`", sibling.key))
+                .help("keep one of them"));
+        }
+        arguments.push(sibling.clone());
+    }
+    Ok((
+        form,
+        Fields::new(arguments, &form.all_keys(), &format!("`{}`", form.name), &entry.key_place)?,
+    ))
+}
+
+fn unknown_action(written: &str, place: &Place) -> InputError {
+    let names: Vec<&str> = FORMS.iter().map(|form| form.name).collect();
+    let word = written.split([' ', ':']).next().unwrap_or_default();
+    let error = place.error(format!("unknown action `{word}`"));
+    if names.contains(&word) {
+        return place
+            .error(format!("`{word}` must be followed by a colon and a space"))
+            .help(format!("write `- {word}: …`"));
+    }
+    match OTHER_NAMES
+        .iter()
+        .find(|(other, _)| *other == word)
+        .map(|(_, ours)| *ours)
+        .or_else(|| closest(word, &names))
+    {
+        Some(meant) => error.help(format!("did you mean `{meant}`?")),
+        None => error.suggest(word, names),
+    }
+}
+
+pub fn action(kind: ActionKind, fields: &mut Fields) -> Result<Action, InputError> {
+    let text = |keys: &[&str]| fields.need(keys)?.template();
+    let app = || fields.read("app", Node::template);
+    let direction = |node: &Node| node.word("direction", Direction::VARIANTS);
+    let downwards =
+        || Ok::<_, InputError>(fields.read("direction", direction)?.unwrap_or(Direction::Down));
+    Ok(match kind {
+        ActionKind::Open => Action::Open { url: text(&["url"])? },
+        ActionKind::Launch => Action::Launch { app: app()? },
+        ActionKind::Stop => Action::Stop { app: app()? },
+        ActionKind::Restart => Action::Restart { app: app()? },
+        ActionKind::ClearState => Action::ClearState { app: app()? },
+        ActionKind::Back => Action::Back,
+        ActionKind::Home => Action::Home,
+        ActionKind::Refresh => Action::Refresh,
+        ActionKind::SwitchTab => Action::SwitchTab { tab: text(&["tab"])? },
+        ActionKind::CloseTab => Action::CloseTab,
+
+        ActionKind::Tap => Action::Tap { target: fields.touch_target()? },
+        ActionKind::DoubleTap => Action::DoubleTap { target: fields.touch_target()? },
+        ActionKind::LongPress => Action::LongPress { target: fields.touch_target()? },
+        ActionKind::Hover => Action::Hover { target: fields.touch_target()? },
+        ActionKind::Swipe => Action::Swipe {
+            direction: direction(fields.need(&["direction"])?)?,
+            target: fields.optional_target()?,
+        },
+        ActionKind::Drag => Action::Drag {
+            target: fields.need(&["from"])?.touch_target()?,
+            to: Box::new(fields.need(&["to"])?.touch_target()?),
+        },
+        ActionKind::Scroll => {
+            Action::Scroll { direction: downwards()?, target: fields.optional_target()? }
+        }
+        ActionKind::ScrollTo => {
+            Action::ScrollTo { target: fields.target()?, direction: downwards()? }
+        }
+
+        ActionKind::Fill => Action::Fill { target: fields.target()?, value: text(&["value"])? },
+        ActionKind::Type => Action::Type { value: text(&["value"])? },
+        ActionKind::Clear => Action::Clear { target: fields.target()? },
+        ActionKind::Press => Action::Press { key: text(&["key"])? },
+        ActionKind::Select => {
+            Action::Select { target: fields.target()?, option: text(&["option"])? }
+        }
+        ActionKind::Check => Action::Check { target: fields.target()? },
+        ActionKind::Uncheck => Action::Uncheck { target: fields.target()? },
+        ActionKind::Upload => Action::Upload {
+            target: fields.target()?,
+            files: fields.need(&["file", "files"])?.each(Node::template)?,
+        },
+        ActionKind::HideKeyboard => Action::HideKeyboard,
+        ActionKind::Dialog => {
+            let answer: String =
+                fields.need(&["answer"])?.word("answer", &["accept", "dismiss"])?;
+            Action::Dialog {
+                accept: answer == "accept",
+                value: fields.read("value", Node::template)?,
+            }
+        }
+
+        ActionKind::Permission => Action::Permission {
+            name: fields.need(&["grant", "deny"])?.text()?,
+            grant: fields.get("grant").is_some(),
+        },
+        ActionKind::Location => Action::Location {
+            latitude: fields.need(&["latitude"])?.number_in(-90.0..=90.0)?,
+            longitude: fields.need(&["longitude"])?.number_in(-180.0..=180.0)?,
+        },
+        ActionKind::Orientation => Action::Orientation {
+            orientation: fields.need(&["to"])?.word("orientation", Orientation::VARIANTS)?,
+        },
+        ActionKind::Push => Action::Push { from: text(&["from"])?, to: text(&["to"])? },
+
+        ActionKind::AssertVisible => Action::AssertVisible { target: fields.target()? },
+        ActionKind::AssertNotVisible => Action::AssertNotVisible { target: fields.target()? },
+        ActionKind::AssertText => return assert_text(fields),
+        ActionKind::AssertCount => {
+            Action::AssertCount { target: fields.target()?, count: text(&["count", "equals"])? }
+        }
+        ActionKind::AssertUrl => Action::AssertUrl { expect: expectation(fields)? },
+        ActionKind::Screenshot => Action::Screenshot { name: text(&["name"])? },
+
+        ActionKind::Wait => Action::Wait { duration_ms: fields.need(&["for"])?.millis()? },
+        ActionKind::Read => Action::Read {
+            target: fields.target()?,
+            into: fields.need(&["into", "as"])?.variable_name()?,
+        },
+        other => return Err(fields.place.error(format!("`{other}` cannot be written in a flow"))),
+    })
+}
+
+const EXPECTATIONS: [&str; 4] = ["equals", "value", "contains", "matches"];
+
+fn expectation(fields: &Fields) -> Result<Expectation, InputError> {
+    let text = fields.need(&EXPECTATIONS)?.template()?;
+    Ok(match fields.any_of(&EXPECTATIONS)? {
+        Some(("contains", _)) => Expectation::Contains(text),
+        Some(("matches", _)) => Expectation::Matches(text),
+        _ => Expectation::Equals(text),
+    })
+}
+
+fn assert_text(fields: &mut Fields) -> Result<Action, InputError> {
+    // In `{ id: total, text: $5 }` the text can only be what is expected.
+    if fields.any_of(&EXPECTATIONS)?.is_none()
+        && let Some(expected) = fields.remove("text")
+        && let Some(target) = fields.optional_target()?
+    {
+        return Ok(Action::AssertText {
+            target,
+            expect: Expectation::Equals(expected.template()?),
+        });
+    }
+    let expect = expectation(fields)?;
+    Ok(Action::AssertText { target: fields.target()?, expect })
+}

@@ -1,0 +1,289 @@
+//! A flow file and everything that it includes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use qa_agent_core::{Action, Selector};
+
+use super::fields::Fields;
+use super::grammar::{self, FLOW_VERSION};
+use super::yaml::{self, Node, Value};
+use super::{
+    Condition, Context, Flow, Interruption, Item, Part, Step, Written, actions, defect_of, template,
+};
+use crate::input_error::{InputError, Place, read_text};
+use crate::store::versioned;
+
+const MOST_REPEATS: u32 = 10_000;
+const DEEPEST_INCLUDE: usize = 32;
+const MOST_STEPS: usize = 100_000;
+
+pub fn load(path: &Path) -> Result<Flow, InputError> {
+    let mut flow = Loader::default().file(path)?;
+    if flow.steps.is_empty() {
+        return Err(read_text(path)?
+            .1
+            .at(1, 1)
+            .error("the flow is empty: it has no steps")
+            .help("add `steps:` with at least one step, such as `- assertVisible: Welcome`"));
+    }
+    flow.name_inputs();
+    check_arguments(&flow)?;
+    Ok(flow)
+}
+
+#[derive(Default)]
+struct Loader {
+    /// The files being read, outermost first.
+    chain: Vec<PathBuf>,
+    steps_read: usize,
+}
+
+impl Loader {
+    fn file(&mut self, path: &Path) -> Result<Flow, InputError> {
+        let (text, place) = read_text(path)?;
+        let root = yaml::parse(&text, &place)?;
+        let mut flow = Flow {
+            path: path.to_owned(),
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            ..Flow::default()
+        };
+        self.chain.push(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+        match &root.value {
+            Value::Empty => {}
+            Value::List(_) if self.chain.len() > 1 => flow.steps = self.items(&root, &mut flow)?,
+            Value::List(_) => {
+                return Err(root
+                    .place
+                    .error("a bare list of steps can be included, but is not a flow")
+                    .help("put `url: …` and `steps:` above it"));
+            }
+            _ => self.read_flow(&root, &mut flow)?,
+        }
+        self.chain.pop();
+        Ok(flow)
+    }
+
+    fn read_flow(&mut self, root: &Node, flow: &mut Flow) -> Result<(), InputError> {
+        // First, since a newer format would otherwise be refused for its keys.
+        if let Value::Map(entries) = &root.value
+            && let Some(version) = entries.iter().find(|entry| &*entry.key == "version")
+        {
+            versioned::check_version(
+                &version.node.place,
+                "flow",
+                version.node.number_in(1..=u32::MAX)?,
+                FLOW_VERSION,
+            )?;
+        }
+        let fields = Fields::of(root, grammar::FLOW, "a flow")?;
+        flow.id = fields.read("id", Node::text)?;
+        if let Some(name) = fields.read("name", Node::text)? {
+            flow.name = name;
+        }
+        flow.tags = fields.read("tags", |node| node.each(Node::text))?.unwrap_or_default();
+        flow.context = Context {
+            url: fields.read("url", |node| node.written(Node::template))?,
+            app: fields.read("app", app)?.unwrap_or_default(),
+            vars: fields.read("vars", Node::variables)?.unwrap_or_default(),
+            mask: fields
+                .read("mask", |node| node.each(|mask| mask.written(Node::selector)))?
+                .unwrap_or_default(),
+            interruptions: Vec::new(),
+        };
+        let rules =
+            fields.read("interruptions", |node| node.each(|rule| self.interruption(rule, flow)))?;
+        flow.context.interruptions.extend(rules.unwrap_or_default());
+        flow.setup = fields.read("setup", |node| self.items(node, flow))?.unwrap_or_default();
+        flow.steps = fields.read("steps", |node| self.items(node, flow))?.unwrap_or_default();
+        flow.teardown = fields.read("teardown", |node| self.items(node, flow))?.unwrap_or_default();
+        if flow.steps.is_empty()
+            && let Some(steps) = fields.get("steps")
+        {
+            return Err(steps
+                .place
+                .error("the flow is empty: it has no steps")
+                .help("add at least one, such as `- assertVisible: Welcome`"));
+        }
+        Ok(())
+    }
+
+    fn interruption(&mut self, node: &Node, flow: &mut Flow) -> Result<Interruption, InputError> {
+        let fields = Fields::of(node, grammar::INTERRUPTION, "an interruption")?;
+        Ok(Interruption {
+            when: fields.need(&["when"])?.written(Node::selector)?,
+            steps: self.body(fields.need(&["do"])?, flow)?,
+        })
+    }
+
+    fn items(&mut self, node: &Node, flow: &mut Flow) -> Result<Vec<Item>, InputError> {
+        Ok(node.each(|entry| self.item(entry, flow))?.into_iter().flatten().collect())
+    }
+
+    fn body(&mut self, node: &Node, flow: &mut Flow) -> Result<Vec<Item>, InputError> {
+        let items = self.items(node, flow)?;
+        if items.is_empty() {
+            Err(node.place.error("there are no steps here").help("indent its steps below it"))
+        } else {
+            Ok(items)
+        }
+    }
+
+    fn item(&mut self, node: &Node, flow: &mut Flow) -> Result<Vec<Item>, InputError> {
+        self.steps_read += 1;
+        if self.steps_read > MOST_STEPS {
+            return Err(node
+                .place
+                .error(format!("with its includes the flow has over {MOST_STEPS} steps"))
+                .help("split it into several flows"));
+        }
+        let (form, mut fields) = actions::split(node)?;
+        let item = match (form.name, form.name.parse()) {
+            (_, Ok(kind)) => Item::Step(Box::new(Step {
+                optional: fields.read("optional", Node::flag)?.unwrap_or(false),
+                timeout_ms: fields.read("timeout", Node::millis)?,
+                ..Step::new(actions::action(kind, &mut fields)?, fields.place.clone())
+            })),
+            ("if", _) => Item::If {
+                condition: condition(&fields)?,
+                then: self.body(fields.need(&["then", "steps", "do"])?, flow)?,
+                otherwise: fields.read("else", |node| self.body(node, flow))?.unwrap_or_default(),
+            },
+            ("repeat", _) => {
+                fields.get("while").map_or_else(|| fields.need(&["times"]), Ok)?;
+                Item::Repeat {
+                    times: fields.read("times", |node| node.number_in(1..=MOST_REPEATS))?,
+                    condition: fields.read("while", |node| {
+                        condition(&Fields::of(node, grammar::CONDITION, "a condition")?)
+                    })?,
+                    body: self.body(fields.need(&["steps", "do"])?, flow)?,
+                }
+            }
+            _ => return self.include(&fields, flow),
+        };
+        Ok(vec![item])
+    }
+
+    /// The steps of another file. Its masks and interruptions become the including flow's own.
+    fn include(&mut self, fields: &Fields, flow: &mut Flow) -> Result<Vec<Item>, InputError> {
+        let named = fields.need(&["file"])?;
+        let name = PathBuf::from(named.text()?);
+        let path = flow.file(&name.to_string_lossy());
+        let identity = self.admit(&path, &named.place)?;
+        let mut included = self.file(&path)?;
+        if included.steps.is_empty() || !included.teardown.is_empty() {
+            let problem = if included.steps.is_empty() {
+                "is empty"
+            } else {
+                "has a `teardown`, which could not be sure to run"
+            };
+            return Err(named.place.error(format!("the included file {} {problem}", path.display())).help("an included file has `steps`; a `teardown` belongs to the flow that includes it"));
+        }
+        if let Some(Written { value: url, place }) = included.context.url.take() {
+            included.setup.insert(0, Item::Step(Box::new(Step::new(Action::Open { url }, place))));
+        }
+
+        let given = fields.read("vars", Node::variables)?.unwrap_or_default();
+        for mut part in included.parts() {
+            part.visit_texts(&mut |text, text_use| {
+                *text = template::substitute(text, text_use, |name| {
+                    Some(given.get(name)?.value.as_str())
+                })
+            });
+            if let Part::Step(Step { action: Action::Upload { files, .. }, .. }) = part {
+                for file in files.iter_mut().filter(|file| !file.starts_with("${")) {
+                    *file = name.with_file_name("").join(&*file).to_string_lossy().into_owned();
+                }
+            }
+        }
+        for (name, default) in included.context.vars {
+            flow.context.vars.entry(name).or_insert(default);
+        }
+        flow.context.mask.append(&mut included.context.mask);
+        flow.context.interruptions.append(&mut included.context.interruptions);
+        flow.includes.extend(included.includes.into_iter().chain([identity]));
+        Ok(included.setup.into_iter().chain(included.steps).collect())
+    }
+
+    /// The canonical path of a file that may be included from here.
+    fn admit(&self, path: &Path, place: &Place) -> Result<PathBuf, InputError> {
+        let identity = path.canonicalize().map_err(|_| {
+            let neighbours = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
+            let names = neighbours
+                .map(|entry| entry.file_name().to_string_lossy().into_owned())
+                .filter(|name| name.ends_with("ml"));
+            let error = place
+                .error(format!("there is no file {} to include", path.display()))
+                .help("the path starts at the including file's folder");
+            error.suggest(&path.file_name().unwrap_or_default().to_string_lossy(), names)
+        })?;
+        if let Some(start) = self.chain.iter().position(|open| *open == identity) {
+            let names: Vec<_> = self.chain[start..]
+                .iter()
+                .chain([&identity])
+                .map(|file| file.file_name().unwrap_or_default().to_string_lossy())
+                .collect();
+            return Err(place
+                .error(format!("include cycle: {}", names.join(" → ")))
+                .help("remove this include, or move the shared steps into a file of their own"));
+        }
+        if self.chain.len() > DEEPEST_INCLUDE {
+            return Err(place
+                .error(format!("includes are nested more than {DEEPEST_INCLUDE} deep"))
+                .help("include the files from fewer levels"));
+        }
+        Ok(identity)
+    }
+}
+
+fn app(node: &Node) -> Result<BTreeMap<String, Written<String>>, InputError> {
+    let fields = if let Value::Map(_) = node.value {
+        Some(Fields::of(node, grammar::APP, "`app`")?)
+    } else {
+        None
+    };
+    let ids = grammar::APP.iter().filter_map(|&(platform, ..)| {
+        Some((platform, fields.as_ref().map_or(Some(node), |fields| fields.get(platform))?))
+    });
+    ids.map(|(platform, id)| Ok((platform.to_owned(), id.written(Node::template)?))).collect()
+}
+
+fn condition(fields: &Fields) -> Result<Box<Condition>, InputError> {
+    let condition = Condition {
+        visible: fields.read("visible", Node::selector)?,
+        not_visible: fields.read("notVisible", Node::selector)?,
+        platforms: fields
+            .read("platform", |node| {
+                node.each(|platform| platform.word("platform", grammar::PLATFORMS))
+            })?
+            .unwrap_or_default(),
+        timeout_ms: fields.read("timeout", Node::millis)?,
+        place: fields.place.clone(),
+    };
+    if condition.selectors().count() + condition.platforms.len() == 0 {
+        return Err(fields
+            .place
+            .error("there is no condition here")
+            .help("give `visible`, `notVisible` or `platform`"));
+    }
+    Ok(Box::new(condition))
+}
+
+/// Checks whatever needs no variable's value; the rest is checked once the values are known.
+fn check_arguments(flow: &Flow) -> Result<(), InputError> {
+    for mut part in flow.clone().parts() {
+        let mut has_variables = false;
+        part.visit_texts(&mut |text, _| has_variables |= text.contains("${"));
+        let defect = match &part {
+            _ if has_variables => None,
+            Part::Step(step) => defect_of(&step.action, flow),
+            Part::Selector(selector, _) => Selector::defect(selector),
+        };
+        if let Some(defect) = defect {
+            return Err(part.place().error(defect).help(
+                "correct this step's arguments; `qa-agent schema` gives editors the whole format",
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,313 @@
+//! Flows: from a YAML file to steps in the shared vocabulary.
+
+mod actions;
+mod defects;
+pub mod discover;
+pub mod duration;
+mod fields;
+mod grammar;
+mod load;
+pub mod schema;
+mod selector;
+pub mod template;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+pub use defects::defect_of;
+pub use load::load;
+use qa_agent_core::{Action, Platform, Selector};
+pub use selector::parse_selector;
+use serde::{Deserialize, Serialize};
+
+use crate::input_error::Place;
+use crate::store::slug;
+
+/// A flow with its includes expanded and its variables not yet filled in.
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    pub id: Option<String>,
+    pub name: String,
+    /// The file that it came from. Files to upload are found from there.
+    pub path: PathBuf,
+    pub tags: Vec<String>,
+    pub context: Context,
+    pub setup: Vec<Item>,
+    pub steps: Vec<Item>,
+    pub teardown: Vec<Item>,
+    /// Every file that it includes, however deeply.
+    pub includes: Vec<PathBuf>,
+}
+
+/// What a flow says besides its steps. A plan carries it along.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Context {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<Written<String>>,
+    /// The app's id on each platform.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub app: BTreeMap<String, Written<String>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub vars: BTreeMap<String, Written<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub interruptions: Vec<Interruption>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mask: Vec<Written<Selector>>,
+}
+
+/// A value and where the user wrote it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Written<T> {
+    pub value: T,
+    #[serde(skip)]
+    pub place: Place,
+}
+
+/// An entry in a list of steps.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub enum Item {
+    Step(Box<Step>),
+    If { condition: Box<Condition>, then: Vec<Item>, otherwise: Vec<Item> },
+    Repeat { times: Option<u32>, condition: Option<Box<Condition>>, body: Vec<Item> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Step {
+    #[serde(rename = "do")]
+    pub action: Action,
+    /// It is skipped when its target is not there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u64>,
+    /// The variable that stands for the entered text wherever that text may not be stored.
+    #[serde(skip)]
+    pub input_name: Option<String>,
+    #[serde(skip)]
+    pub place: Place,
+}
+
+/// All parts that are given must hold.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Condition {
+    pub visible: Option<Selector>,
+    pub not_visible: Option<Selector>,
+    pub platforms: Vec<Platform>,
+    /// How long to wait for it to hold; by default, the settled screen decides.
+    pub timeout_ms: Option<u64>,
+    #[serde(skip)]
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Interruption {
+    pub when: Written<Selector>,
+    pub steps: Vec<Item>,
+}
+
+/// The part of a flow that a step belongs to.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    Setup,
+    #[default]
+    Steps,
+    Teardown,
+}
+
+/// Anything in a flow that holds texts and has a place.
+pub enum Part<'a> {
+    Step(&'a mut Step),
+    Selector(&'a mut Selector, &'a Place),
+}
+
+impl Part<'_> {
+    pub fn place(&self) -> Place {
+        match self {
+            Self::Step(step) => step.place.clone(),
+            Self::Selector(_, place) => (*place).clone(),
+        }
+    }
+
+    pub fn visit_texts(&mut self, visit: &mut dyn FnMut(&mut String, qa_agent_core::TextUse)) {
+        match self {
+            Self::Step(step) => step.action.visit_texts(visit),
+            Self::Selector(selector, _) => selector.visit_texts(visit),
+        }
+    }
+}
+
+impl Step {
+    pub fn new(action: Action, place: Place) -> Self {
+        Self { action, optional: false, timeout_ms: None, input_name: None, place }
+    }
+}
+
+impl Condition {
+    pub fn allows(&self, platform: Platform) -> bool {
+        self.platforms.is_empty() || self.platforms.contains(&platform)
+    }
+
+    pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
+        self.visible.iter().chain(&self.not_visible)
+    }
+
+    fn parts(&mut self) -> impl Iterator<Item = Part<'_>> {
+        self.visible
+            .iter_mut()
+            .chain(&mut self.not_visible)
+            .map(|selector| Part::Selector(selector, &self.place))
+    }
+}
+
+/// The steps and conditions of `items`, in the order in which they are written.
+pub fn parts_of(items: &mut [Item]) -> Vec<Part<'_>> {
+    let mut parts = Vec::new();
+    for item in items {
+        match item {
+            Item::Step(step) => parts.push(Part::Step(step)),
+            Item::If { condition, then, otherwise } => {
+                parts.extend(condition.parts().chain(parts_of(then)).chain(parts_of(otherwise)))
+            }
+            Item::Repeat { condition, body, .. } => parts.extend(
+                condition.iter_mut().flat_map(|condition| condition.parts()).chain(parts_of(body)),
+            ),
+        }
+    }
+    parts
+}
+
+/// Drops what cannot run on `platform`, so that it is neither checked nor counted.
+fn narrow(items: &mut Vec<Item>, platform: Platform) {
+    for mut item in std::mem::take(items) {
+        match &mut item {
+            Item::Step(_) => items.push(item),
+            Item::If { condition, then, otherwise } => {
+                narrow(then, platform);
+                narrow(otherwise, platform);
+                match (condition.allows(platform), condition.selectors().count()) {
+                    (false, _) => items.append(otherwise),
+                    (true, 0) => items.append(then),
+                    (true, _) => items.push(item),
+                }
+            }
+            Item::Repeat { condition, body, .. } => {
+                narrow(body, platform);
+                if condition.as_ref().is_none_or(|condition| condition.allows(platform)) {
+                    items.push(item);
+                }
+            }
+        }
+    }
+}
+
+impl Context {
+    /// The parts of its masks and interruptions.
+    pub fn parts(&mut self) -> Vec<Part<'_>> {
+        let mut parts: Vec<Part<'_>> =
+            self.mask.iter_mut().map(|mask| Part::Selector(&mut mask.value, &mask.place)).collect();
+        for rule in &mut self.interruptions {
+            parts.push(Part::Selector(&mut rule.when.value, &rule.when.place));
+            parts.extend(parts_of(&mut rule.steps));
+        }
+        parts
+    }
+
+    /// What is opened first on `platform`: an address or an app's id.
+    pub fn start(&self, platform: Platform) -> Option<&Written<String>> {
+        if platform == Platform::Web {
+            self.url.as_ref()
+        } else {
+            self.app.get(&platform.to_string())
+        }
+    }
+}
+
+impl Flow {
+    /// Its steps and conditions in order, then the parts of its context.
+    pub fn parts(&mut self) -> Vec<Part<'_>> {
+        let phases = [&mut self.setup, &mut self.steps, &mut self.teardown];
+        phases.into_iter().flat_map(|items| parts_of(items)).chain(self.context.parts()).collect()
+    }
+
+    /// The platform that it runs on unless told otherwise.
+    pub fn natural_platform(&self) -> Platform {
+        let named = self.context.app.keys().find_map(|platform| platform.parse().ok());
+        named.filter(|_| self.context.url.is_none()).unwrap_or(Platform::Web)
+    }
+
+    pub fn narrowed_to(mut self, platform: Platform) -> Self {
+        let rules = self.context.interruptions.iter_mut().map(|rule| &mut rule.steps);
+        for items in [&mut self.setup, &mut self.steps, &mut self.teardown].into_iter().chain(rules)
+        {
+            narrow(items, platform);
+        }
+        self
+    }
+
+    /// Names each entered text after its field, so that a plan can refer to it without holding it.
+    pub fn name_inputs(&mut self) {
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        for part in self.parts() {
+            let Part::Step(step) = part else { continue };
+            let Some(text) = step.action.entered_text().cloned() else { continue };
+            let field = step.action.target().and_then(|target| {
+                target
+                    .label
+                    .as_ref()
+                    .or(target.text.as_ref())
+                    .or(target.placeholder.as_ref())
+                    .or(target.id.as_ref())
+            });
+            let words = field
+                .map(|words| slug(words))
+                .filter(|words| !words.is_empty())
+                .unwrap_or_else(|| "text".into());
+            let name = format!("INPUT_{}", words.replace('-', "_").to_uppercase());
+            let count = uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+            step.input_name = Some(match (template::sole_name(&text), *count) {
+                (Some(variable), _) => variable.to_owned(),
+                (None, 1) => name,
+                (None, count) => format!("{name}__{count}"),
+            });
+        }
+    }
+
+    /// Gives everything in it one place, for a flow that was not read from YAML.
+    pub fn locate_in(&mut self, place: &Place) {
+        let context = &mut self.context;
+        for written in
+            context.url.iter_mut().chain(context.app.values_mut()).chain(context.vars.values_mut())
+        {
+            written.place = place.clone();
+        }
+        for written in context
+            .mask
+            .iter_mut()
+            .chain(context.interruptions.iter_mut().map(|rule| &mut rule.when))
+        {
+            written.place = place.clone();
+        }
+        for part in self.parts() {
+            if let Part::Step(step) = part {
+                step.place = place.clone();
+            }
+        }
+    }
+
+    /// A file that a step names, which is relative to the flow's own folder.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.path.parent().map_or_else(|| name.into(), |folder| folder.join(name))
+    }
+}

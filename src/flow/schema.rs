@@ -1,0 +1,88 @@
+//! The flow format as a JSON Schema, for editors.
+
+use serde_json::{Map, Value, json};
+
+use super::grammar::{self, FORMS, Form, Key, Kind};
+
+pub fn schema() -> Value {
+    let bare: Vec<&str> = FORMS.iter().filter(|form| form.bare).map(|form| form.name).collect();
+    let steps: Vec<Value> =
+        std::iter::once(json!({ "enum": bare })).chain(FORMS.iter().map(step)).collect();
+    let mut flow = mapping(grammar::FLOW.iter().copied());
+    flow["required"] = json!(["steps"]);
+    let mut interruption = mapping(grammar::INTERRUPTION.iter().copied());
+    interruption["required"] = json!(["when", "do"]);
+    let mut definitions = json!({
+        // Editors read 007 or no as a number or a truth value; qa-agent keeps them as typed.
+        "text": { "type": ["string", "number", "boolean"] },
+        "selector": { "anyOf": [reference("text"), mapping(grammar::SELECTOR.iter().copied())] },
+        "step": { "anyOf": steps },
+        "steps": { "type": "array", "items": reference("step") },
+        "interruption": interruption,
+    });
+    for &(name, kind, description) in grammar::SELECTOR {
+        definitions[format!("selector.{name}")] = described(of_kind(kind), description);
+    }
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "qa-agent flow",
+        "anyOf": [flow, reference("steps")],
+        "definitions": definitions,
+    })
+}
+
+fn step(form: &Form) -> Value {
+    let mut arguments = mapping(form.own_keys());
+    for (name, ..) in grammar::SELECTOR.iter().filter(|_| form.has_target) {
+        arguments["properties"][name] = reference(&format!("selector.{name}"));
+    }
+    let short = form
+        .all_keys()
+        .into_iter()
+        .find(|(name, ..)| Some(*name) == form.short)
+        .map(|(_, kind, _)| of_kind(kind));
+    let spellings: Vec<Value> = short
+        .into_iter()
+        .chain([arguments])
+        .chain(form.bare.then(|| json!({ "type": "null" })))
+        .collect();
+    let mut step = mapping(form.own_keys());
+    step["properties"][form.name] = json!({ "description": form.summary, "anyOf": spellings });
+    step["required"] = json!([form.name]);
+    step
+}
+
+fn mapping(keys: impl Iterator<Item = Key>) -> Value {
+    let properties: Map<String, Value> = keys
+        .map(|(name, kind, description)| (name.to_owned(), described(of_kind(kind), description)))
+        .collect();
+    json!({ "type": "object", "properties": properties, "additionalProperties": false })
+}
+
+fn described(mut schema: Value, description: &str) -> Value {
+    schema["description"] = description.into();
+    schema
+}
+
+fn reference(name: &str) -> Value {
+    json!({ "$ref": format!("#/definitions/{name}") })
+}
+
+fn of_kind(kind: Kind) -> Value {
+    let one_or_list = |name: &str| json!({ "anyOf": [reference(name), { "type": "array", "items": reference(name) }] });
+    match kind {
+        Kind::Text => reference("text"),
+        Kind::Texts => one_or_list("text"),
+        Kind::Flag => json!({ "type": "boolean" }),
+        Kind::Number => json!({ "type": "number" }),
+        Kind::Duration => json!({ "type": "string", "pattern": "^[0-9.]+ ?(ms|s|m|min)$" }),
+        Kind::OneOf(words) => json!({ "enum": words }),
+        Kind::Selector => reference("selector"),
+        Kind::Selectors => one_or_list("selector"),
+        Kind::Steps => reference("steps"),
+        Kind::Variables => json!({ "type": "object", "additionalProperties": reference("text") }),
+        Kind::Condition => mapping(grammar::CONDITION.iter().copied()),
+        Kind::Interruptions => one_or_list("interruption"),
+        Kind::App => json!({ "anyOf": [reference("text"), mapping(grammar::APP.iter().copied())] }),
+    }
+}

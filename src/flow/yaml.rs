@@ -1,0 +1,175 @@
+//! YAML as a tree that keeps every value as the text that was typed, and every node's place.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use granit_parser::{Event, Parser, ScanError, Span};
+
+use crate::input_error::{InputError, Place};
+
+const DEEPEST: usize = 64;
+/// Counted with aliases expanded, which can multiply a few lines into billions of nodes.
+const MOST_NODES: usize = 1_000_000;
+
+#[derive(Clone)]
+pub struct Node {
+    pub value: Value,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub enum Value {
+    /// Nothing was written. `~` and `null` are text like any other.
+    Empty,
+    Text(Rc<str>),
+    List(Rc<[Node]>),
+    Map(Rc<[Entry]>),
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    pub key: Rc<str>,
+    pub key_place: Place,
+    pub node: Node,
+}
+
+/// The one document in `text`; [`Value::Empty`] if there is none.
+pub fn parse(text: &str, file: &Place) -> Result<Node, InputError> {
+    let events = Parser::new_from_str(text)
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|error| syntax_error(&error, file))?;
+    let mut builder =
+        Builder { events: events.into_iter(), file, anchors: HashMap::new(), nodes: 0 };
+    let mut root = Node { value: Value::Empty, place: file.at(1, 1) };
+    while let Some(node) = builder.next_node(0)? {
+        match (&root.value, &node.value) {
+            (_, Value::Empty) => {}
+            (Value::Empty, _) => root = node,
+            _ => {
+                return Err(node
+                    .place
+                    .error("a second YAML document starts here, but a file holds one flow")
+                    .help("remove the `---` above, and put the steps under `steps:`"));
+            }
+        }
+    }
+    Ok(root)
+}
+
+fn syntax_error(error: &ScanError, file: &Place) -> InputError {
+    let place = file.at(error.marker().line(), error.marker().col() + 1);
+    let place =
+        if place.snippet().is_some() { place } else { file.at(place.line.saturating_sub(1), 1) };
+    let line = place.snippet().unwrap_or_default();
+    let indent = &line[..line.len() - line.trim_start().len()];
+    if let Some(tab) = indent.find('\t') {
+        return place
+            .at(place.line, tab + 1)
+            .error("this line is indented with a tab, which YAML does not allow")
+            .help("indent with spaces");
+    }
+    let help = if line.contains(" ${") && line.matches('{').count() > line.matches("${").count() {
+        "inside `{ … }`, put a variable in quotes: \"${NAME}\""
+    } else {
+        "check the indentation, and put quotes around text that holds `: `, ` #`, a comma or a bracket"
+    };
+    place.error(format!("this is not valid YAML: {}", error.info())).help(help)
+}
+
+struct Builder<'a> {
+    events: std::vec::IntoIter<(Event<'a>, Span)>,
+    file: &'a Place,
+    /// Each anchored node, and how many nodes it holds.
+    anchors: HashMap<usize, (Node, usize)>,
+    nodes: usize,
+}
+
+impl Builder<'_> {
+    /// The next node, or `None` at the end of the list, mapping or stream that is being read.
+    fn next_node(&mut self, depth: usize) -> Result<Option<Node>, InputError> {
+        while let Some((event, span)) = self.events.next() {
+            let place = self.file.at(span.start.line(), span.start.col() + 1);
+            let nodes_before = self.nodes;
+            if depth > DEEPEST || nodes_before > MOST_NODES {
+                return Err(place
+                    .error("the flow is too large or too deeply nested")
+                    .help("split it into several flows"));
+            }
+            let (value, anchor) = match event {
+                Event::Scalar { tag: Some(tag), .. } if tag.is_custom() => {
+                    return Err(place
+                        .error("YAML reads text that starts with `!` as a tag")
+                        .help("put the text in quotes"));
+                }
+                Event::Scalar { anchor_id, .. } if span.is_empty() => (Value::Empty, anchor_id),
+                Event::Scalar { value, anchor_id, .. } => (Value::Text(value.into()), anchor_id),
+                Event::SequenceStart { anchor_id, .. } => {
+                    (Value::List(self.children(depth)?.into()), anchor_id)
+                }
+                Event::MappingStart { anchor_id, .. } => {
+                    (Value::Map(entries_of(&self.children(depth)?)?.into()), anchor_id)
+                }
+                Event::Alias { anchor_id, .. } => {
+                    let (node, size) = self.anchors.get(&anchor_id).ok_or_else(|| {
+                        place
+                            .error("this alias refers to the value that holds it")
+                            .help("write the value out")
+                    })?;
+                    self.nodes += size;
+                    return Ok(Some(node.clone()));
+                }
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return Ok(None),
+                _ => continue,
+            };
+            self.nodes += 1;
+            let node = Node { value, place };
+            if anchor != 0 {
+                self.anchors.insert(anchor, (node.clone(), self.nodes - nodes_before));
+            }
+            return Ok(Some(node));
+        }
+        Ok(None)
+    }
+
+    fn children(&mut self, depth: usize) -> Result<Vec<Node>, InputError> {
+        std::iter::from_fn(|| self.next_node(depth + 1).transpose()).collect()
+    }
+}
+
+/// Pairs keys with values, refuses a key that stands twice, and applies `<<` merges.
+fn entries_of(keys_and_values: &[Node]) -> Result<Vec<Entry>, InputError> {
+    let mut entries: Vec<Entry> = Vec::new();
+    let mut merged: Vec<Entry> = Vec::new();
+    for [key, node] in keys_and_values.as_chunks::<2>().0 {
+        let Value::Text(name) = &key.value else {
+            return Err(key
+                .place
+                .error("a key must be plain text")
+                .help("put quotes around text that starts with `{`, `[` or `:`"));
+        };
+        if let Some(first) = entries.iter().find(|entry| entry.key == *name) {
+            let help = format!(
+                "remove this one or the one on line {}; a new step starts with `- `",
+                first.key_place.line
+            );
+            return Err(key.place.error(format!("duplicate key `{name}`")).help(help));
+        }
+        match &node.value {
+            Value::Map(inherited) if &**name == "<<" => merged.extend(inherited.iter().cloned()),
+            // An empty value has no place of its own.
+            Value::Empty => entries.push(Entry {
+                key: name.clone(),
+                key_place: key.place.clone(),
+                node: Node { value: Value::Empty, place: key.place.clone() },
+            }),
+            _ => entries.push(Entry {
+                key: name.clone(),
+                key_place: key.place.clone(),
+                node: node.clone(),
+            }),
+        }
+    }
+    merged.retain(|inherited| entries.iter().all(|entry| entry.key != inherited.key));
+    entries.append(&mut merged);
+    Ok(entries)
+}

@@ -1,0 +1,19 @@
+//! Runs UI flows, replays them, and says what regressed against a stored baseline.
+//!
+//! Data runs one way: flow → engine → journal → regression → report. The stable interface is the
+//! command line with its JSON output; drivers are written against `qa-agent-core`.
+
+mod cli;
+mod demo;
+mod engine;
+mod flow;
+mod input_error;
+mod picture;
+mod platforms;
+mod profiles;
+mod regression;
+mod report;
+mod store;
+mod suite;
+
+pub use cli::run_command_line;

@@ -1,0 +1,148 @@
+//! Pictures: coding them, and naming parts of them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ImageResult, RgbaImage};
+use qa_agent_core::Rect;
+use serde::{Deserialize, Serialize};
+
+pub fn decode(bytes: &[u8]) -> ImageResult<RgbaImage> {
+    Ok(image::load_from_memory(bytes)?.into_rgba8())
+}
+
+/// A PNG made quickly, for a run's own folder.
+pub fn encode(picture: &RgbaImage) -> ImageResult<Vec<u8>> {
+    encode_with(picture, CompressionType::Fast)
+}
+
+/// A PNG made small, for a file that will be committed.
+pub fn encode_small(picture: &RgbaImage) -> ImageResult<Vec<u8>> {
+    encode_with(picture, CompressionType::Default)
+}
+
+fn encode_with(picture: &RgbaImage, compression: CompressionType) -> ImageResult<Vec<u8>> {
+    let mut bytes = Vec::new();
+    picture.write_with_encoder(PngEncoder::new_with_quality(
+        &mut bytes,
+        compression,
+        FilterType::Up,
+    ))?;
+    Ok(bytes)
+}
+
+/// Width and height, read from the header alone.
+pub fn dimensions(bytes: &[u8]) -> ImageResult<(u32, u32)> {
+    image::ImageReader::new(std::io::Cursor::new(bytes)).with_guessed_format()?.into_dimensions()
+}
+
+/// A part of a picture, in its pixels. It is stored as `120x24 at 16,80`, which reads well in a diff.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Area {
+    pub left: u32,
+    pub top: u32,
+    pub right: u32,
+    pub bottom: u32,
+}
+
+impl Area {
+    /// The pixels that a box on the screen covers, and `margin` more on each side.
+    pub fn covering(bounds: &Rect, scale: f64, margin: f64) -> Self {
+        let pixel = |units: f64, round: fn(f64) -> f64| round(units * scale) as u32;
+        Self {
+            left: pixel(bounds.x - margin, f64::floor),
+            top: pixel(bounds.y - margin, f64::floor),
+            right: pixel(bounds.right() + margin, f64::ceil),
+            bottom: pixel(bounds.bottom() + margin, f64::ceil),
+        }
+    }
+
+    pub fn pixel(x: u32, y: u32) -> Self {
+        Self { left: x, top: y, right: x + 1, bottom: y + 1 }
+    }
+
+    pub fn contains(&self, x: u32, y: u32) -> bool {
+        (self.left..self.right).contains(&x) && (self.top..self.bottom).contains(&y)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.left < other.right
+            && other.left < self.right
+            && self.top < other.bottom
+            && other.top < self.bottom
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            left: self.left.min(other.left),
+            top: self.top.min(other.top),
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
+        }
+    }
+
+    pub fn grown(self, by: u32) -> Self {
+        Self {
+            left: self.left.saturating_sub(by),
+            top: self.top.saturating_sub(by),
+            right: self.right.saturating_add(by),
+            bottom: self.bottom.saturating_add(by),
+        }
+    }
+
+    /// Those of its pixels that lie in `picture`.
+    pub fn pixels_in(self, picture: &RgbaImage) -> impl Iterator<Item = (u32, u32)> + use<> {
+        let (right, bottom) = (self.right.min(picture.width()), self.bottom.min(picture.height()));
+        (self.top..bottom).flat_map(move |y| (self.left..right).map(move |x| (x, y)))
+    }
+}
+
+impl fmt::Display for Area {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}x{} at {},{}",
+            self.right - self.left,
+            self.bottom - self.top,
+            self.left,
+            self.top
+        )
+    }
+}
+
+impl FromStr for Area {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let pair = |text: &str, separator: char| {
+            text.split_once(separator)
+                .and_then(|(a, b)| Some((a.parse::<u32>().ok()?, b.parse::<u32>().ok()?)))
+        };
+        let area = text.split_once(" at ").and_then(|(size, corner)| {
+            let ((width, height), (left, top)) = (pair(size, 'x')?, pair(corner, ',')?);
+            Some(Self {
+                left,
+                top,
+                right: left.checked_add(width)?,
+                bottom: top.checked_add(height)?,
+            })
+        });
+        area.ok_or_else(|| format!("`{text}` is not an area such as `120x24 at 16,80`"))
+    }
+}
+
+impl TryFrom<String> for Area {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Area> for String {
+    fn from(area: Area) -> Self {
+        area.to_string()
+    }
+}

@@ -1,0 +1,364 @@
+//! Baselines on disk: a journey, and its pictures for each renderer.
+//!
+//! They hold no time or run id, so updating an unchanged one changes nothing in a pull request.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::Context;
+use qa_agent_core::{Platform, Renderer};
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::engine::Screenshots;
+use crate::engine::identity::ScreenIdentity;
+use crate::engine::journal::{Header, Journal, Origin, Outcome, Picture, START, StepRecord};
+use crate::flow::Phase;
+use crate::input_error::InputError;
+use crate::picture;
+use crate::store::versioned::{self, Format};
+use crate::store::{self, Folder, Store, file_name, sha256, shown, slug, write_whole};
+
+const JOURNEY_FILE: &str = "baseline.json";
+const PICTURES_FILE: &str = "pictures.json";
+const REPAIR: &str = "restore it from version control, or drop it with `qa-agent baseline remove FLOW` and store a new one";
+/// What the first screen's picture is filed under.
+pub const START_KEY: &str = "start";
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Journey {
+    pub origin: Origin,
+    pub platform: Platform,
+    pub profile: String,
+    /// The screen on which the app opened.
+    pub start: Option<String>,
+    pub steps: Vec<JourneyStep>,
+    pub screens: BTreeMap<String, ScreenIdentity>,
+}
+
+impl Format for Journey {
+    const NAME: &str = "baseline";
+    const VERSION: u32 = 1;
+    const REPAIR: &str = REPAIR;
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct JourneyStep {
+    /// As it is written, so without any variable's value.
+    pub step: String,
+    #[serde(default, skip_serializing_if = "is_main")]
+    pub phase: Phase,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interruption: Option<String>,
+    /// The screen that it led to; the assertions after it share that one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screen: Option<String>,
+}
+
+fn is_main(phase: &Phase) -> bool {
+    *phase == Phase::Steps
+}
+
+impl From<&StepRecord> for JourneyStep {
+    fn from(record: &StepRecord) -> Self {
+        Self {
+            step: record.written.clone(),
+            phase: record.phase,
+            interruption: record.interruption.clone(),
+            screen: None,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PictureSet {
+    pub renderer: Renderer,
+    pub screenshots: Screenshots,
+    pub pictures: Vec<BaselinePicture>,
+}
+
+impl Format for PictureSet {
+    const NAME: &str = "baseline";
+    const VERSION: u32 = 1;
+    const REPAIR: &str = REPAIR;
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BaselinePicture {
+    /// The step that led to it; see [`Journey::picture_keys`].
+    pub after: String,
+    /// Of the picture as it was captured, before it was made smaller. A run whose picture has this
+    /// hash needs no decoding.
+    pub captured_sha256: String,
+    #[serde(flatten)]
+    pub picture: Picture,
+}
+
+/// A baseline that has been read and checked. Nobody else can change it while this lives.
+pub struct Baseline {
+    pub journey: Journey,
+    pub picture_sets: Vec<PictureSet>,
+    folder: Folder,
+}
+
+/// Where the baseline of a flow, a platform and a profile lives.
+pub fn location(store: &Store, flow_key: &str, platform: Platform, profile: &str) -> PathBuf {
+    let flow: PathBuf = match flow_key.strip_prefix('@') {
+        Some(id) => format!("@{}", file_name(id)).into(),
+        None => flow_key.split('/').map(file_name).collect(),
+    };
+    store.path("baselines").join(flow).join(file_name(&format!("{platform}-{profile}")))
+}
+
+pub fn location_of_run(store: &Store, header: &Header) -> PathBuf {
+    location(store, &header.origin.flow_key, header.platform, &header.profile)
+}
+
+/// The folder of every baseline in the store, whole or damaged.
+pub fn locations(store: &Store) -> Vec<PathBuf> {
+    let entries =
+        WalkDir::new(store.path("baselines")).min_depth(1).sort_by_file_name().into_iter();
+    let visible = entries
+        .filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .flatten();
+    let folders = visible.filter_map(|entry| match entry.file_name().to_str()? {
+        JOURNEY_FILE => entry.path().parent().map(Path::to_owned),
+        PICTURES_FILE => entry.path().ancestors().nth(2).map(Path::to_owned),
+        _ => None,
+    });
+    folders.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+/// Removes a baseline, also a damaged one, but not one that a newer program wrote.
+pub fn remove(store: &Store, location: PathBuf) -> anyhow::Result<()> {
+    let folder = Folder::lock(store, location)?;
+    let journey = folder.path().join(JOURNEY_FILE);
+    versioned::refuse_newer::<Journey>(
+        &journey,
+        &std::fs::read_to_string(&journey).unwrap_or_default(),
+    )?;
+    folder.remove(&store.path("baselines"))
+}
+
+/// Reads a picture that `folder`'s own index names, and makes sure that it is that picture.
+fn read_picture(folder: &Path, picture: &Picture) -> Result<Vec<u8>, String> {
+    let stays_inside =
+        Path::new(&picture.file).components().all(|part| matches!(part, Component::Normal(_)));
+    match stays_inside.then(|| std::fs::read(folder.join(&picture.file))) {
+        Some(Ok(bytes)) if sha256(&bytes) == picture.sha256 => Ok(bytes),
+        Some(Ok(_)) => Err(format!("{} is not the picture that was stored", picture.file)),
+        _ => Err(format!("{} is missing", picture.file)),
+    }
+}
+
+impl Journey {
+    fn of(journal: &Journal) -> Self {
+        let Header { origin, platform, profile, .. } = journal.header.clone();
+        let mut journey = Self {
+            origin,
+            platform,
+            profile,
+            start: None,
+            steps: Vec::new(),
+            screens: BTreeMap::new(),
+        };
+        let led_to = |step: usize| {
+            journal
+                .captures
+                .iter()
+                .find(|capture| capture.steps.first() == Some(&step))
+                .map(|capture| &capture.screen)
+        };
+        journey.start = led_to(START).map(|screen| journey.name_screen(screen));
+        for record in journal.steps.iter().filter(|record| record.was_executed()) {
+            let screen = led_to(record.index)
+                .filter(|_| record.interruption.is_none())
+                .map(|screen| journey.name_screen(screen));
+            journey.steps.push(JourneyStep { screen, ..record.into() });
+        }
+        journey
+    }
+
+    fn name_screen(&mut self, screen: &ScreenIdentity) -> String {
+        let mut name = screen.title().to_owned();
+        for number in 2.. {
+            if self.screens.entry(name.clone()).or_insert_with(|| screen.clone()) == screen {
+                break;
+            }
+            name = format!("{} ({number})", screen.title());
+        }
+        name
+    }
+
+    /// What each step's picture is filed under: its words and, for a repeat, which one it is. That
+    /// keeps other renderers' pictures with their steps when steps are added around them.
+    pub fn picture_keys(&self) -> Vec<String> {
+        let mut seen: HashMap<&str, usize> = HashMap::new();
+        let keys = self.steps.iter().map(|step| match step.interruption {
+            Some(_) => String::new(),
+            None => match *seen.entry(&step.step).and_modify(|count| *count += 1).or_insert(1) {
+                1 => step.step.clone(),
+                count => format!("{} #{count}", step.step),
+            },
+        });
+        keys.collect()
+    }
+
+    pub fn screen(&self, name: Option<&String>) -> Option<&ScreenIdentity> {
+        self.screens.get(name?)
+    }
+}
+
+impl Baseline {
+    /// The baseline at `location`, if there is one. A damaged one is an error, and is left alone.
+    pub fn open(store: &Store, location: PathBuf) -> anyhow::Result<Option<Self>> {
+        let folder = Folder::lock(store, location)?;
+        Ok(read_contents(folder.path())?.map(|(journey, picture_sets)| Self {
+            journey,
+            picture_sets,
+            folder,
+        }))
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn png(&self, set: &PictureSet, stored: &BaselinePicture) -> anyhow::Result<Vec<u8>> {
+        store::read(&self.folder().join(file_name(&set.renderer.name)).join(&stored.picture.file))
+    }
+
+    /// Makes a run the baseline of its flow. This is the only place where a baseline is written.
+    pub fn store(store: &Store, journal: &Journal) -> anyhow::Result<PathBuf> {
+        let Some(device) = journal.device.as_ref().filter(|_| journal.outcome() == Outcome::Pass)
+        else {
+            let message = format!(
+                "{} ended as {}, and only a run that passed can become a baseline",
+                journal.header.run_id,
+                journal.outcome()
+            );
+            return Err(InputError::new(message)
+                .help("fix the flow or the app, and run it again")
+                .into());
+        };
+        let folder = Folder::lock(store, location_of_run(store, &journal.header))?;
+        let (_, mut other_sets) = read_contents(folder.path())?.unzip();
+        other_sets
+            .iter_mut()
+            .for_each(|sets| sets.retain(|set| set.renderer.name != device.renderer.name));
+        let journey = Journey::of(journal);
+        folder.replace(|new| {
+            for set in other_sets.iter().flatten() {
+                let renderer = file_name(&set.renderer.name);
+                for file in set
+                    .pictures
+                    .iter()
+                    .map(|stored| stored.picture.file.as_str())
+                    .chain([PICTURES_FILE])
+                {
+                    write_whole(
+                        &new.join(&renderer).join(file),
+                        &store::read(&folder.path().join(&renderer).join(file))?,
+                    )?;
+                }
+            }
+            write_pictures(
+                &new.join(file_name(&device.renderer.name)),
+                journal,
+                &journey,
+                &device.renderer,
+            )?;
+            versioned::write(&new.join(JOURNEY_FILE), &journey)
+        })?;
+        Ok(folder.path().to_owned())
+    }
+}
+
+fn read_contents(folder: &Path) -> anyhow::Result<Option<(Journey, Vec<PictureSet>)>> {
+    if !folder.exists() {
+        return Ok(None);
+    }
+    let path = folder.join(JOURNEY_FILE);
+    if !path.exists() {
+        return Err(versioned::damaged::<Journey>(&path, "it is missing").into());
+    }
+    let journey: Journey = versioned::read(&path)?;
+    if let Some(name) = journey
+        .steps
+        .iter()
+        .map(|step| &step.screen)
+        .chain([&journey.start])
+        .flatten()
+        .find(|&name| !journey.screens.contains_key(name))
+    {
+        return Err(versioned::damaged::<Journey>(
+            &path,
+            format!("it does not describe the screen \"{name}\""),
+        )
+        .into());
+    }
+    let mut sets = Vec::new();
+    let entries =
+        std::fs::read_dir(folder).with_context(|| format!("cannot read {}", shown(folder)))?;
+    for renderer in entries.flatten().map(|entry| entry.path()).filter(|path| path.is_dir()) {
+        let index = renderer.join(PICTURES_FILE);
+        let set: PictureSet = versioned::read(&index)?;
+        for stored in &set.pictures {
+            read_picture(&renderer, &stored.picture)
+                .map_err(|cause| versioned::damaged::<PictureSet>(&index, cause))?;
+        }
+        sets.push(set);
+    }
+    sets.sort_by(|a, b| a.renderer.name.cmp(&b.renderer.name));
+    Ok(Some((journey, sets)))
+}
+
+fn write_pictures(
+    folder: &Path,
+    journal: &Journal,
+    journey: &Journey,
+    renderer: &Renderer,
+) -> anyhow::Result<()> {
+    let executed =
+        journal.steps.iter().filter(|record| record.was_executed()).map(|record| record.index);
+    let keys: HashMap<usize, String> =
+        executed.zip(journey.picture_keys()).chain([(START, START_KEY.to_owned())]).collect();
+    let mut pictures: Vec<BaselinePicture> = Vec::new();
+    for capture in &journal.captures {
+        let key =
+            capture.steps.first().and_then(|step| keys.get(step)).filter(|key| !key.is_empty());
+        let (Some(key), Some(captured)) = (key, &capture.picture) else { continue };
+        let png = read_picture(&journal.folder, captured)
+            .map_err(|cause| versioned::damaged::<Header>(&journal.folder, cause))?;
+        let small = picture::encode_small(&picture::decode(&png)?)?;
+        // Named after its step, so that a pull request shows it beside its former self.
+        let stem = slug(capture.checkpoint.as_ref().unwrap_or(key));
+        let mut names = (1..).map(|number| {
+            if number == 1 && !stem.is_empty() {
+                format!("{stem}.png")
+            } else {
+                format!("{stem}_{number}.png")
+            }
+        });
+        let file = names
+            .find(|name| pictures.iter().all(|earlier| earlier.picture.file != *name))
+            .unwrap_or_default();
+        write_whole(&folder.join(&file), &small)?;
+        pictures.push(BaselinePicture {
+            after: key.clone(),
+            captured_sha256: captured.sha256.clone(),
+            picture: Picture { file, sha256: sha256(&small), ..captured.clone() },
+        });
+    }
+    versioned::write(
+        &folder.join(PICTURES_FILE),
+        &PictureSet {
+            renderer: renderer.clone(),
+            screenshots: journal.header.screenshots,
+            pictures,
+        },
+    )
+}

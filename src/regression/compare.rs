@@ -1,0 +1,385 @@
+//! Compares what the app did: its steps, its screens and its pictures.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use super::align::align;
+use super::baseline::{Baseline, BaselinePicture, JourneyStep, PictureSet, START_KEY};
+use super::{Change, ChangeKind, Regression, Verdict, accept_command, pixels, words};
+use crate::engine::Screenshots;
+use crate::engine::identity::ScreenIdentity;
+use crate::engine::journal::{Capture, Journal, Outcome, Picture, START, Status, StepRecord};
+use crate::picture::{self, Area};
+use crate::store::{self, write_whole};
+
+/// A screen of the baseline, with the key of its picture.
+struct Expected<'a> {
+    screen: &'a ScreenIdentity,
+    key: String,
+    /// The step of this run that should have led to it, or after which it should have come.
+    step: usize,
+    /// The step that led to it was executed again.
+    repeated: bool,
+}
+
+struct Comparison<'a> {
+    journal: &'a Journal,
+    baseline: &'a Baseline,
+    /// The baseline's pictures for this run's renderer.
+    set: Option<&'a PictureSet>,
+    changes: Vec<Change>,
+    masked_variables: BTreeSet<String>,
+    /// Pictures of this run that the baseline has no counterpart for.
+    unchecked: usize,
+    /// Pictures of the baseline that this run did not take.
+    untaken: usize,
+}
+
+/// Compares a run that passed or failed. It writes overlays into the run's folder.
+pub fn compare(journal: &Journal, baseline: &Baseline) -> anyhow::Result<Regression> {
+    let renderer = journal.device.as_ref().map(|device| &device.renderer.name);
+    let set = baseline.picture_sets.iter().find(|set| Some(&set.renderer.name) == renderer);
+    let mut comparison = Comparison {
+        journal,
+        baseline,
+        set,
+        changes: Vec::new(),
+        masked_variables: BTreeSet::new(),
+        unchecked: 0,
+        untaken: 0,
+    };
+    let expected = comparison.compare_steps();
+    comparison.compare_screens(&expected)?;
+    Ok(comparison.conclude())
+}
+
+fn screen_subject(screen: &ScreenIdentity) -> String {
+    format!("{} \"{}\"", if screen.dialog { "dialog" } else { "screen" }, screen.title())
+}
+
+impl<'a> Comparison<'a> {
+    fn failure(&self) -> Option<&'a StepRecord> {
+        self.journal.steps.iter().find(|step| step.status == Status::Failed)
+    }
+
+    fn label(&self, step: usize) -> String {
+        self.journal.step(step).map_or_else(|| "the first screen".into(), |step| step.label.clone())
+    }
+
+    /// Reports the steps that differ, and gives the baseline's screens that this run should have seen.
+    fn compare_steps(&mut self) -> Vec<Expected<'a>> {
+        let journey = &self.baseline.journey;
+        // Steps that did not run take part, so that those before them line up where they belong.
+        let records: Vec<&StepRecord> =
+            self.journal.steps.iter().filter(|step| step.status != Status::Skipped).collect();
+        let partners = align(
+            &journey.steps,
+            &records.iter().map(|&record| JourneyStep::from(record)).collect::<Vec<_>>(),
+        );
+        for (record, partner) in records.iter().zip(&partners) {
+            let (kind, detail) = match (record.status, partner, &record.interruption) {
+                (Status::Failed, Some(_), _) => {
+                    (ChangeKind::NowFails, "passed in the baseline, fails now".to_owned())
+                }
+                (Status::NotRun, ..) | (_, Some(_), _) => continue,
+                (_, None, Some(trigger)) => {
+                    (ChangeKind::NewStep, format!("interruption \"{trigger}\""))
+                }
+                (_, None, None) => (ChangeKind::NewStep, "not in the baseline".to_owned()),
+            };
+            self.changes.push(Change::new(kind, record.index, record.label.clone(), detail));
+        }
+
+        let repeats: HashMap<usize, &StepRecord> = partners
+            .iter()
+            .zip(&records)
+            .filter_map(|(partner, &record)| Some(((*partner)?, record)))
+            .collect();
+        let failed_at = self.failure().map(|failure| failure.index);
+        // What a run that broke off would have done next is unknown, not missing.
+        let last_reached = repeats.iter().filter(|(_, record)| {
+            record.interruption.is_none()
+                && record.was_executed()
+                && failed_at.is_none_or(|at| record.index <= at)
+        });
+        let reached = if self.journal.outcome() == Outcome::Pass {
+            journey.steps.len()
+        } else {
+            last_reached.map(|(position, _)| position + 1).max().unwrap_or(0)
+        };
+
+        let mut expected: Vec<Expected<'a>> = journey
+            .screen(journey.start.as_ref())
+            .map(|screen| Expected { screen, key: START_KEY.into(), step: START, repeated: true })
+            .into_iter()
+            .collect();
+        let mut latest = START;
+        for ((position, step), key) in
+            journey.steps.iter().enumerate().zip(journey.picture_keys()).take(reached)
+        {
+            let record = repeats.get(&position);
+            match (record, &step.interruption) {
+                (Some(record), None) => latest = record.index,
+                (Some(_), Some(_)) => {}
+                (None, trigger) => {
+                    let detail = trigger.as_ref().map_or_else(
+                        || "in the baseline, not run now".into(),
+                        |trigger| format!("the interruption \"{trigger}\" did not come"),
+                    );
+                    self.changes.push(Change::new(
+                        ChangeKind::MissingStep,
+                        latest,
+                        step.step.clone(),
+                        detail,
+                    ));
+                }
+            }
+            // An action that failed led nowhere.
+            let led_nowhere = record.is_some_and(|record| {
+                record.status == Status::Failed && !record.action.only_looks()
+            });
+            expected.extend(
+                journey.screen(step.screen.as_ref()).filter(|_| !led_nowhere).map(|screen| {
+                    Expected { screen, key, step: latest, repeated: record.is_some() }
+                }),
+            );
+        }
+        expected
+    }
+
+    /// The screens of the flow's own steps, up to a failure.
+    fn seen(&self) -> Vec<(usize, &'a Capture)> {
+        let failed_at = self.failure().map_or(usize::MAX, |failure| failure.index);
+        let anchored = self
+            .journal
+            .captures
+            .iter()
+            .filter_map(|capture| Some((*capture.steps.first()?, capture)));
+        anchored
+            .filter(|&(step, _)| {
+                step <= failed_at
+                    && self.journal.step(step).is_none_or(|step| step.interruption.is_none())
+            })
+            .collect()
+    }
+
+    fn compare_screens(&mut self, expected: &[Expected<'a>]) -> anyhow::Result<()> {
+        let seen = self.seen();
+        let mut reported: Vec<&ScreenIdentity> = Vec::new();
+        let mut is_news = |screen: &'a ScreenIdentity| {
+            !reported.iter().any(|known| known.is_same(screen)) && {
+                reported.push(screen);
+                true
+            }
+        };
+
+        let mut diverged = false;
+        for expectation in expected {
+            let capture = seen
+                .iter()
+                .find(|&&(step, _)| step == expectation.step && expectation.repeated)
+                .map(|&(_, capture)| capture);
+            match capture {
+                Some(capture) if capture.screen.is_same(expectation.screen) => {
+                    self.compare_pictures(expectation, capture)?
+                }
+                Some(capture) if !std::mem::replace(&mut diverged, true) => {
+                    let (found, wanted) = (&capture.screen, expectation.screen);
+                    let name = |screen: &ScreenIdentity| {
+                        if found.title() == wanted.title() {
+                            format!("{} at {}", screen_subject(screen), screen.route)
+                        } else {
+                            screen_subject(screen)
+                        }
+                    };
+                    let detail = format!("led to {}, not {}", name(found), name(wanted));
+                    self.report_with_picture(
+                        Change::new(
+                            ChangeKind::Diverged,
+                            expectation.step,
+                            self.label(expectation.step),
+                            detail,
+                        ),
+                        expectation,
+                    )?;
+                }
+                _ => {}
+            }
+            // A run that broke off inside an interruption never got to see the screen behind it.
+            let was_looked_for = capture.is_some()
+                || self.journal.outcome() == Outcome::Pass
+                || !expectation.repeated;
+            if was_looked_for
+                && !seen.iter().any(|(_, capture)| capture.screen.is_same(expectation.screen))
+                && is_news(expectation.screen)
+            {
+                let change = Change::new(
+                    ChangeKind::MissingScreen,
+                    expectation.step,
+                    screen_subject(expectation.screen),
+                    "in the baseline, not seen now".into(),
+                );
+                self.report_with_picture(change, expectation)?;
+            }
+        }
+        for &(step, capture) in &seen {
+            if !self.baseline.journey.screens.values().any(|known| known.is_same(&capture.screen))
+                && is_news(&capture.screen)
+            {
+                self.changes.push(Change::new(
+                    ChangeKind::NewScreen,
+                    step,
+                    screen_subject(&capture.screen),
+                    "not in the baseline".into(),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn stored(&self, key: &str) -> Option<(&'a PictureSet, &'a BaselinePicture)> {
+        let set = self.set?;
+        Some((set, set.pictures.iter().find(|stored| stored.after == key)?))
+    }
+
+    /// Reports a change with a copy of the baseline's picture, so that the run's folder stands alone.
+    fn report_with_picture(
+        &mut self,
+        mut change: Change,
+        expectation: &Expected<'_>,
+    ) -> anyhow::Result<()> {
+        if let Some((set, stored)) = self.stored(&expectation.key) {
+            change.baseline_picture = Some(self.write(
+                &format!("baseline/{}", stored.picture.file),
+                &self.baseline.png(set, stored)?,
+            )?);
+        }
+        self.changes.push(change);
+        Ok(())
+    }
+
+    fn write(&self, file: &str, png: &[u8]) -> anyhow::Result<PathBuf> {
+        write_whole(&self.journal.folder.join(file), png)?;
+        Ok(file.into())
+    }
+
+    fn compare_pictures(
+        &mut self,
+        expectation: &Expected<'_>,
+        capture: &Capture,
+    ) -> anyhow::Result<()> {
+        let (now, (set, stored)) = match (&capture.picture, self.stored(&expectation.key)) {
+            (Some(now), Some(stored)) => (now, stored),
+            (now, stored) => {
+                self.unchecked += usize::from(now.is_some());
+                self.untaken += usize::from(stored.is_some());
+                return Ok(());
+            }
+        };
+        if now.sha256 == stored.captured_sha256 {
+            return Ok(());
+        }
+        let masks = self.masks(&stored.picture, now);
+        let before = picture::decode(&self.baseline.png(set, stored)?)?;
+        let after = picture::decode(&store::read(&self.journal.folder.join(&now.file))?)?;
+        let Some(difference) = pixels::compare(&before, &after, &masks) else {
+            return Ok(());
+        };
+        // The first screen has no step of its own, but may have assertions.
+        let step = capture.steps.iter().copied().find(|&step| {
+            step != START
+                && self.journal.step(step).is_some_and(|step| step.status == Status::Passed)
+        });
+        let step = step.unwrap_or(expectation.step);
+        let mut change = Change::new(
+            ChangeKind::ScreenDiff,
+            step,
+            self.label(step),
+            words::describe(&difference, &stored.picture.texts, &now.texts),
+        );
+        change.overlay = Some(
+            self.write(&format!("diffs/{step:03}.png"), &picture::encode(&difference.overlay)?)?,
+        );
+        self.report_with_picture(change, expectation)
+    }
+
+    /// The masks of both pictures, and wherever both show a variable that had different values.
+    fn masks(&mut self, before: &Picture, after: &Picture) -> Vec<Area> {
+        let mut masks = [&before.masks[..], &after.masks].concat();
+        for old in &before.shows {
+            for new in after.shows.iter().filter(|new| {
+                new.variable == old.variable && (new.digest != old.digest || new.digest.is_none())
+            }) {
+                masks.extend(
+                    [old.area, new.area]
+                        .into_iter()
+                        .filter(|area| !masks.contains(area))
+                        .collect::<Vec<_>>(),
+                );
+                self.masked_variables.extend(new.digest.is_some().then(|| old.variable.clone()));
+            }
+        }
+        masks
+    }
+
+    fn conclude(mut self) -> Regression {
+        let journal = self.journal;
+        let renderer =
+            journal.device.as_ref().map(|device| device.renderer.clone()).unwrap_or_default();
+        let mut notes: Vec<String> = self
+            .masked_variables
+            .iter()
+            .map(|name| {
+                format!("masked where {name} is shown, since its value differs from the baseline's")
+            })
+            .collect();
+        if self.untaken > 0 {
+            notes.push(format!(
+                "{} of the baseline's pictures were not compared, because of `--screenshots {}`",
+                self.untaken, journal.header.screenshots
+            ));
+        }
+        if let Some(set) = self.set.filter(|set| set.renderer.version != renderer.version) {
+            notes.push(format!(
+                "the baseline's pictures are from version {} of {}, and this run's from {}",
+                set.renderer.version, renderer.name, renderer.version
+            ));
+        }
+        let blocked = (self.unchecked > 0 && journal.outcome() == Outcome::Pass).then(|| {
+            let why = match self.set.map(|set| set.screenshots) {
+                Some(policy) if policy < Screenshots::EveryStep => {
+                    format!("it was stored with `--screenshots {policy}`; use the same, or")
+                }
+                _ => format!("it has none drawn by {};", renderer.name),
+            };
+            format!(
+                "{} pictures could not be checked against the baseline: {why} add them with `{}`",
+                self.unchecked,
+                accept_command(journal)
+            )
+        });
+        let verdict = match (self.changes.is_empty(), &blocked) {
+            (false, _) => Verdict::Regressed,
+            (true, Some(_)) => Verdict::NoBaseline,
+            // A run that broke off outside any step, in a condition, must not read as clean.
+            (true, None) if journal.outcome() != Outcome::Pass => {
+                self.changes.push(Change::new(
+                    ChangeKind::NowFails,
+                    START,
+                    "the flow".into(),
+                    "passed in the baseline, fails now".into(),
+                ));
+                Verdict::Regressed
+            }
+            (true, None) => Verdict::Clean,
+        };
+        self.changes.sort_by_key(|change| change.step);
+        Regression {
+            baseline_steps: Some(self.baseline.journey.steps.len()),
+            changes: self.changes,
+            notes,
+            blocked,
+            ..Regression::of(journal, verdict)
+        }
+    }
+}

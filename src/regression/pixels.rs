@@ -1,0 +1,165 @@
+//! Compares two pictures pixel by pixel. There is no allowance: one digit of a price is a few dozen pixels.
+
+use std::collections::HashMap;
+
+use image::{Rgba, RgbaImage};
+
+use crate::picture::Area;
+
+/// A channel may be off by this much, which covers rounding in gradients and blending.
+const TOLERANCE: u8 = 8;
+/// Changes within this many pixels of each other are one region.
+const REGION_GAP: u32 = 12;
+const CHANGED: Rgba<u8> = Rgba([230, 0, 110, 255]);
+const MASKED: [u8; 3] = [170, 205, 255];
+
+pub struct Difference {
+    /// How many pixels differ.
+    pub pixels: u64,
+    pub regions: Vec<Area>,
+    /// The colour that most of them had and the one that they have now, if most changed alike.
+    pub recoloured: Option<([u8; 3], [u8; 3])>,
+    /// The second picture, faded, with the differences marked.
+    pub overlay: RgbaImage,
+}
+
+fn differs(a: Option<&Rgba<u8>>, b: Option<&Rgba<u8>>) -> bool {
+    match (a, b) {
+        (Some(a), Some(b)) => a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > TOLERANCE),
+        // What only one picture has is a difference.
+        (a, b) => a.is_some() != b.is_some(),
+    }
+}
+
+/// What differs outside `masks`, if anything does.
+pub fn compare(before: &RgbaImage, after: &RgbaImage, masks: &[Area]) -> Option<Difference> {
+    let (width, height) = (before.width().max(after.width()), before.height().max(after.height()));
+    let mut changed = Vec::new();
+    for y in (0..height).filter(|&y| row(before, y) != row(after, y)) {
+        let masked = |x: u32| masks.iter().any(|mask| mask.contains(x, y));
+        changed.extend(
+            (0..width)
+                .filter(|&x| {
+                    differs(before.get_pixel_checked(x, y), after.get_pixel_checked(x, y))
+                        && !masked(x)
+                })
+                .map(|x| (x, y)),
+        );
+    }
+    if changed.is_empty() {
+        return None;
+    }
+    let regions = regions_of(&changed);
+    let overlay = overlay(after, (width, height), &changed, &regions, masks);
+    Some(Difference {
+        pixels: changed.len() as u64,
+        recoloured: common_recolouring(before, after, &changed),
+        regions,
+        overlay,
+    })
+}
+
+fn row(picture: &RgbaImage, y: u32) -> Option<&[u8]> {
+    let length = picture.width() as usize * 4;
+    picture.as_raw().get(y as usize * length..(y as usize + 1) * length)
+}
+
+/// Groups pixels, which come row by row, into boxes.
+fn regions_of(changed: &[(u32, u32)]) -> Vec<Area> {
+    let mut regions: Vec<Area> = Vec::new();
+    for run in changed.chunk_by(|a, b| a.1 == b.1 && b.0 - a.0 <= REGION_GAP) {
+        let ((left, y), (right, _)) = (run[0], run[run.len() - 1]);
+        let mut region = Area::pixel(left, y).union(Area::pixel(right, y));
+        while let Some(near) =
+            regions.iter().rposition(|other| other.grown(REGION_GAP).overlaps(&region))
+        {
+            region = region.union(regions.swap_remove(near));
+        }
+        regions.push(region);
+    }
+    regions.sort_by_key(|region| (region.top, region.left));
+    regions
+}
+
+fn common_recolouring(
+    before: &RgbaImage,
+    after: &RgbaImage,
+    changed: &[(u32, u32)],
+) -> Option<([u8; 3], [u8; 3])> {
+    let colour = |picture: &RgbaImage, x, y| {
+        picture.get_pixel_checked(x, y).map(|&Rgba([red, green, blue, _])| [red, green, blue])
+    };
+    let mut counts: HashMap<_, usize> = HashMap::new();
+    for &(x, y) in changed {
+        *counts.entry(colour(before, x, y).zip(colour(after, x, y))).or_default() += 1;
+    }
+    counts.into_iter().find(|&(_, count)| count * 3 > changed.len() * 2)?.0
+}
+
+fn overlay(
+    after: &RgbaImage,
+    (width, height): (u32, u32),
+    changed: &[(u32, u32)],
+    regions: &[Area],
+    masks: &[Area],
+) -> RgbaImage {
+    let mut overlay = RgbaImage::from_fn(width, height, |x, y| {
+        let Rgba([red, green, blue, _]) =
+            after.get_pixel_checked(x, y).copied().unwrap_or(Rgba([255; 4]));
+        let grey =
+            165 + ((u32::from(red) + u32::from(green) * 2 + u32::from(blue)) * 90 / 1020) as u8;
+        Rgba([grey, grey, grey, 255])
+    });
+    for mask in masks {
+        mask.pixels_in(&overlay)
+            .for_each(|(x, y)| overlay.get_pixel_mut(x, y).0[..3].copy_from_slice(&MASKED));
+    }
+    for region in regions {
+        let inside = region.grown(5);
+        region
+            .grown(7)
+            .pixels_in(&overlay)
+            .filter(|&(x, y)| !inside.contains(x, y))
+            .for_each(|(x, y)| overlay.put_pixel(x, y, CHANGED));
+    }
+    changed.iter().for_each(|&(x, y)| overlay.put_pixel(x, y, CHANGED));
+    overlay
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn grey_with(dots: &[(u32, u32, u8)]) -> RgbaImage {
+        let mut picture = RgbaImage::from_pixel(100, 60, Rgba([100, 100, 100, 255]));
+        dots.iter().for_each(|&(x, y, blue)| picture.put_pixel(x, y, Rgba([100, 100, blue, 255])));
+        picture
+    }
+
+    #[test]
+    fn one_pixel_off_by_nine_in_one_channel_is_a_difference() {
+        assert!(compare(&grey_with(&[]), &grey_with(&[(5, 5, 108)]), &[]).is_none());
+        let difference = compare(&grey_with(&[]), &grey_with(&[(5, 5, 109)]), &[]).unwrap();
+        assert_eq!(
+            (difference.pixels, difference.recoloured),
+            (1, Some(([100; 3], [100, 100, 109])))
+        );
+        assert_eq!(*difference.overlay.get_pixel(5, 5), CHANGED);
+    }
+
+    #[test]
+    fn near_changes_are_one_region_and_masked_ones_are_none() {
+        let after = grey_with(&[(5, 5, 0), (9, 12, 0), (80, 50, 0), (50, 30, 0)]);
+        let difference = compare(&grey_with(&[]), &after, &[Area::pixel(50, 30)]).unwrap();
+        assert_eq!(
+            difference.regions,
+            [Area { left: 5, top: 5, right: 10, bottom: 13 }, Area::pixel(80, 50)]
+        );
+    }
+
+    #[test]
+    fn another_size_is_a_difference() {
+        let taller = RgbaImage::from_pixel(100, 61, Rgba([100, 100, 100, 255]));
+        assert_eq!(compare(&grey_with(&[]), &taller, &[]).unwrap().pixels, 100);
+    }
+}

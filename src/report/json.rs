@@ -1,0 +1,88 @@
+//! Results as JSON. These fields are a public interface: add to them, but never rename or remove one.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::RunResult;
+use crate::engine::journal::{Journal, Outcome, StepRecord};
+use crate::regression::Regression;
+use crate::store::shown;
+
+pub fn results(results: &[RunResult]) -> Value {
+    json!({
+        "outcome": results.iter().map(RunResult::outcome).max().unwrap_or(Outcome::Blocked),
+        "regressed": results.iter().any(RunResult::regressed),
+        "runs": results.iter().map(run).collect::<Vec<_>>(),
+    })
+}
+
+fn run(result: &RunResult) -> Value {
+    let journal = &result.journal;
+    let header = &journal.header;
+    without_nulls(json!({
+        "runId": header.run_id,
+        "flow": header.origin.flow_path,
+        "name": header.origin.name,
+        "platform": header.platform,
+        "profile": header.profile,
+        "renderer": journal.device.as_ref().map(|device| &device.renderer),
+        "outcome": result.outcome(),
+        "reason": result.reason(),
+        "interrupted": result.was_interrupted().then_some(true),
+        "durationMs": result.duration_ms(),
+        "runDirectory": shown(&journal.folder),
+        "report": shown(&result.report_path()),
+        "operationPlan": result.plan.as_deref().map(shown),
+        "steps": journal.steps.iter().map(|record| step(record, journal)).collect::<Vec<_>>(),
+        "sideEffects": journal.side_effects,
+        "sideEffectsObserved": journal.device.as_ref().is_some_and(|device| device.observes_side_effects),
+        "regression": result.regression.as_ref().map(|found| regression(found, journal)),
+        "notes": result.notes(),
+    }))
+}
+
+fn step(record: &StepRecord, journal: &Journal) -> Value {
+    let capture = journal.capture_of(record.index);
+    without_nulls(json!({
+        "index": record.index,
+        "action": record.action,
+        "target": record.target,
+        "status": record.status,
+        "durationMs": record.duration_ms,
+        "phase": record.phase,
+        "interruption": record.interruption,
+        "message": record.message,
+        "notes": Some(&record.notes).filter(|notes| !notes.is_empty()),
+        "place": record.place,
+        "screen": capture.map(|capture| capture.screen.title()),
+        "screenshot": capture.and_then(|capture| capture.picture.as_ref()).map(|picture| shown(&journal.folder.join(&picture.file))),
+    }))
+}
+
+fn regression(regression: &Regression, journal: &Journal) -> Value {
+    let in_run = |file: &Path| shown(&journal.folder.join(file));
+    let changes = regression.changes.iter().map(|change| {
+        without_nulls(json!({
+            "kind": change.kind,
+            "step": change.step,
+            "summary": change.summary(),
+            "baseline": change.baseline_picture.as_deref().map(in_run),
+            "diff": change.overlay.as_deref().map(in_run),
+        }))
+    });
+    without_nulls(json!({
+        "verdict": regression.verdict,
+        "steps": regression.steps,
+        "baselineSteps": regression.baseline_steps,
+        "changes": changes.collect::<Vec<_>>(),
+    }))
+}
+
+/// What does not apply is left out rather than given as null.
+pub fn without_nulls(mut object: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
+}

@@ -1,0 +1,138 @@
+//! From a journal and its changes to what people and programs read.
+
+pub mod html;
+mod journey;
+pub mod json;
+pub mod junit;
+pub mod progress;
+pub mod terminal;
+
+use std::path::PathBuf;
+
+use crate::engine::journal::{Journal, Outcome, Status};
+use crate::regression::{Change, ChangeKind, Regression, Verdict};
+
+/// One run and the verdict on it.
+pub struct RunResult {
+    pub journal: Journal,
+    /// Only where a baseline was checked or stored.
+    pub regression: Option<Regression>,
+    pub plan: Option<PathBuf>,
+}
+
+impl RunResult {
+    /// Steps that passed are not enough when the check that was asked for could not be made.
+    pub fn outcome(&self) -> Outcome {
+        let unchecked =
+            self.regression.as_ref().is_some_and(|regression| regression.blocked.is_some());
+        self.journal.outcome().max(if unchecked { Outcome::Blocked } else { Outcome::Pass })
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.regression.as_ref().map(|regression| regression.verdict)
+    }
+
+    pub fn regressed(&self) -> bool {
+        self.verdict() == Some(Verdict::Regressed)
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        self.regression.as_ref().map_or(&[], |regression| &regression.changes)
+    }
+
+    pub fn was_interrupted(&self) -> bool {
+        self.journal.ending.as_ref().is_some_and(|ending| ending.interrupted)
+    }
+
+    /// Why it did not pass.
+    pub fn reason(&self) -> Option<&str> {
+        let own = self.journal.ending.as_ref().and_then(|ending| ending.reason.as_deref());
+        own.or_else(|| self.regression.as_ref()?.blocked.as_deref())
+    }
+
+    /// The reason, unless a failed step gives it already.
+    fn reason_outside_steps(&self) -> Option<&str> {
+        self.reason().filter(|&reason| {
+            !self.journal.steps.iter().any(|step| {
+                step.status == Status::Failed && step.message.as_deref() == Some(reason)
+            })
+        })
+    }
+
+    /// What was not pinned, or was left out of the comparison.
+    pub fn notes(&self) -> Vec<&str> {
+        let unpinned = self.journal.device.iter().flat_map(|device| &device.shortcomings);
+        unpinned
+            .chain(self.regression.iter().flat_map(|regression| &regression.notes))
+            .map(String::as_str)
+            .collect()
+    }
+
+    pub fn duration_ms(&self) -> u64 {
+        self.journal.ending.as_ref().map_or(0, |ending| ending.duration_ms)
+    }
+
+    pub fn report_path(&self) -> PathBuf {
+        self.journal.folder.join("report.html")
+    }
+
+    /// Such as `Checkout · web · chromium`.
+    fn title(&self) -> String {
+        let header = &self.journal.header;
+        format!("{} · {} · {}", header.origin.name, header.platform, header.profile)
+    }
+
+    /// The verdict in a word or two, and whether it is good news.
+    fn headline(&self) -> (&'static str, Tone) {
+        match (self.outcome(), self.verdict()) {
+            _ if self.was_interrupted() => ("INTERRUPTED", Tone::Warning),
+            (_, Some(Verdict::Regressed)) => ("REGRESSED", Tone::Bad),
+            (Outcome::Fail, _) => ("FAIL", Tone::Bad),
+            (Outcome::Blocked, _) => ("BLOCKED", Tone::Warning),
+            (Outcome::Pass, Some(Verdict::Updated)) => ("PASS · BASELINE STORED", Tone::Good),
+            (Outcome::Pass, Some(Verdict::Clean)) => ("PASS · CLEAN", Tone::Good),
+            (Outcome::Pass, _) => ("PASS", Tone::Good),
+        }
+    }
+
+    /// Such as `5 steps (baseline 4) · 1 new · 1 missing · 1 screen changed`.
+    fn tally(&self) -> String {
+        use ChangeKind::*;
+        let executed = self.journal.steps.iter().filter(|step| step.was_executed()).count();
+        let baseline = self
+            .regression
+            .as_ref()
+            .filter(|regression| regression.verdict != Verdict::Updated)
+            .and_then(|regression| regression.baseline_steps);
+        let mut parts = vec![
+            counted(executed, "step")
+                + &baseline.map(|steps| format!(" (baseline {steps})")).unwrap_or_default(),
+        ];
+        let count = |kinds: &[ChangeKind]| {
+            Some(self.changes().iter().filter(|change| kinds.contains(&change.kind)).count())
+                .filter(|&count| count > 0)
+        };
+        parts.extend(count(&[NewStep, NewScreen]).map(|count| format!("{count} new")));
+        parts.extend(count(&[MissingStep, MissingScreen]).map(|count| format!("{count} missing")));
+        parts.extend(
+            count(&[ScreenDiff]).map(|count| format!("{} changed", counted(count, "screen"))),
+        );
+        parts.extend(count(&[NowFails]).map(|count| format!("{count} now failing")));
+        parts.extend(count(&[Diverged]).map(|_| "path diverged".to_owned()));
+        parts.push(crate::flow::duration::in_words(self.duration_ms()));
+        parts.join(" · ")
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum Tone {
+    Good,
+    Quiet,
+    Warning,
+    Bad,
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,120 @@
+//! Results as text.
+
+use console::{Alignment, Style, measure_text_width, pad_str};
+
+use super::journey::{Row, rows};
+use super::{RunResult, Tone, counted};
+use crate::engine::journal::Outcome;
+use crate::store::shown;
+
+const WIDTH: usize = 76;
+/// A longer step has its remarks on the next line.
+const WIDEST_LABEL: usize = 40;
+
+fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => Style::new().green(),
+        Tone::Quiet => Style::new().dim(),
+        Tone::Warning => Style::new().yellow(),
+        Tone::Bad => Style::new().red(),
+    }
+}
+
+/// An app's text must not move the cursor, recolour the terminal or start a line of its own.
+pub fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// The aligned journey of one run, and where its files are.
+pub fn run(result: &RunResult) -> String {
+    let (headline, tone) = result.headline();
+    let title = plain(&result.title());
+    let gap =
+        WIDTH.saturating_sub(measure_text_width(&title) + measure_text_width(headline)).max(2);
+    let mut lines = vec![format!(
+        "{}{:gap$}{}",
+        Style::new().bold().apply_to(title),
+        "",
+        style(tone).bold().apply_to(headline)
+    )];
+
+    let mut rows = rows(result);
+    rows.retain(|row| row.step.is_some() || !row.changes.is_empty());
+    // Nothing ran, and the reason says why.
+    if result.journal.steps.iter().any(|step| step.was_executed()) {
+        let label_width = rows
+            .iter()
+            .map(|row| measure_text_width(&row.label))
+            .filter(|&width| width <= WIDEST_LABEL)
+            .max()
+            .unwrap_or(0);
+        let number_width = result.journal.steps.len().to_string().len();
+        lines.extend(rows.iter().map(|row| line(row, number_width, label_width)));
+        lines.push(format!("  {}", result.tally()));
+    }
+    lines.extend(
+        result
+            .reason_outside_steps()
+            .into_iter()
+            .flat_map(str::lines)
+            .map(|reason| format!("  {}", style(tone).apply_to(plain(reason)))),
+    );
+    lines.extend(result.notes().into_iter().map(|note| format!("  note: {}", plain(note))));
+    lines.push(format!("  Report: {}", shown(&result.report_path())));
+    lines.extend(result.plan.iter().map(|plan| format!("  Plan:   {}", shown(plan))));
+    lines.join("\n")
+}
+
+fn line(row: &Row<'_>, number_width: usize, label_width: usize) -> String {
+    let number = row.step.map(|step| step.index.to_string()).unwrap_or_default();
+    let label = plain(&row.label);
+    let mut line = format!("  {} {number:>number_width$}  ", style(row.tone).apply_to(row.mark));
+    if row.remarks.is_empty() {
+        return line + &label;
+    }
+    let indent = format!("\n{:1$}", "", number_width + label_width + 9);
+    line += &pad_str(&label, label_width, Alignment::Left, None);
+    line += if measure_text_width(&label) > label_width { &indent } else { "   " };
+    let tone = if row.tone == Tone::Good { Tone::Quiet } else { row.tone };
+    line + &row
+        .remarks
+        .iter()
+        .map(|remark| style(tone).apply_to(plain(remark)).to_string())
+        .collect::<Vec<_>>()
+        .join(&indent)
+}
+
+/// One line on several runs.
+pub fn summary(results: &[RunResult]) -> String {
+    let count = |outcome: Outcome| {
+        results.iter().filter(|result| result.outcome() == outcome && !result.regressed()).count()
+    };
+    let regressed = results.iter().filter(|result| result.regressed()).count();
+    let counts = [
+        (count(Outcome::Pass), "passed"),
+        (regressed, "regressed"),
+        (count(Outcome::Fail), "failed"),
+        (count(Outcome::Blocked), "blocked"),
+    ];
+    let parts: Vec<String> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, word)| format!("{count} {word}"))
+        .collect();
+    format!("{}: {}", counted(results.len(), "run"), parts.join(" · "))
+}
+
+/// Rows in columns, the first row being the heading.
+pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..N).map(width).collect();
+    let line = |row: &[String; N]| {
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, &width)| pad_str(&plain(cell), width, Alignment::Left, None).into_owned());
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}

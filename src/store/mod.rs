@@ -1,0 +1,183 @@
+//! The `.qa-agent/` folder: where things go, and how they get there whole.
+
+mod folder;
+pub mod versioned;
+
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::Context;
+pub use folder::Folder;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use sha2::{Digest, Sha256};
+
+use crate::input_error::InputError;
+
+const STORE: &str = ".qa-agent";
+const IGNORED: &str = "# Baselines and profiles are meant to be committed; the rest is not.\n/runs/\n/.locks/\n/demo/\n/baselines/@qa-agent-demo/\n";
+/// What may stand unescaped in a file name on every system.
+const UNSAFE_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+const LONGEST_NAME: usize = 100;
+
+/// A project and its store, which is created when something is first written.
+pub struct Store {
+    project: PathBuf,
+}
+
+impl Store {
+    /// The store in `project`, or else the nearest at or above the working folder, or else a new one in it.
+    pub fn find(project: Option<&Path>) -> anyhow::Result<Self> {
+        if let Some(project) = project {
+            let found = project.canonicalize().ok().filter(|folder| folder.is_dir());
+            let missing = || {
+                InputError::new(format!("the project folder {} does not exist", project.display()))
+                    .help("check `--project`")
+            };
+            return Ok(Self { project: found.ok_or_else(missing)? });
+        }
+        let working = working_folder()?;
+        let nearest = working.ancestors().find(|folder| folder.join(STORE).is_dir());
+        Ok(Self { project: nearest.unwrap_or(&working).to_owned() })
+    }
+
+    pub fn project(&self) -> &Path {
+        &self.project
+    }
+
+    /// A place in the store, which need not exist.
+    pub fn path(&self, inner: &str) -> PathBuf {
+        self.project.join(STORE).join(inner)
+    }
+
+    /// A folder in the store, created if need be.
+    pub fn create(&self, inner: &str) -> anyhow::Result<PathBuf> {
+        let folder = self.path(inner);
+        std::fs::create_dir_all(&folder).with_context(|| {
+            format!("cannot create {}; choose a writable folder with `--project`", folder.display())
+        })?;
+        let ignore = self.path(".gitignore");
+        if !ignore.exists() {
+            write_whole(&ignore, IGNORED.as_bytes())?;
+        }
+        Ok(folder)
+    }
+
+    /// A new run's id and folder.
+    pub fn create_run(&self) -> anyhow::Result<(String, PathBuf)> {
+        let id = format!(
+            "run-{}-{:08x}",
+            jiff::Timestamp::now().strftime("%Y%m%d%H%M%S"),
+            fastrand::u32(..)
+        );
+        let folder = self.create(&format!("runs/{id}"))?;
+        Ok((id, folder))
+    }
+
+    /// A file's path from the project's root, spelled the same on every system.
+    pub fn name_of(&self, file: &Path) -> String {
+        let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let relative = pathdiff::diff_paths(&file, &self.project).unwrap_or(file);
+        relative
+            .components()
+            .map(|part| part.as_os_str().to_string_lossy())
+            .collect::<Vec<_>>()
+            .join("/")
+    }
+}
+
+fn working_folder() -> anyhow::Result<PathBuf> {
+    std::env::current_dir()
+        .and_then(|folder| folder.canonicalize())
+        .context("the working folder cannot be read")
+}
+
+/// A path as it opens from the working folder: relative if it lies below it.
+pub fn shown(path: &Path) -> String {
+    let relative = working_folder().ok().and_then(|working| pathdiff::diff_paths(path, working));
+    let below = relative.filter(|relative| {
+        !matches!(relative.components().next(), None | Some(Component::ParentDir))
+    });
+    below.as_deref().unwrap_or(path).display().to_string()
+}
+
+/// Any text as one file name that no other text has and that cannot leave its folder.
+pub fn file_name(text: &str) -> String {
+    let mut name = utf8_percent_encode(text, UNSAFE_IN_NAMES).to_string();
+    if name.starts_with('.') || name.ends_with('.') {
+        name = name.replace('.', "%2E");
+    }
+    if name.len() > LONGEST_NAME || name.is_empty() {
+        name.truncate(LONGEST_NAME);
+        name = format!("{name}~{}", &sha256(text.as_bytes())[..16]);
+    }
+    name
+}
+
+/// The letters and digits of a text, for a name that people can recognise.
+pub fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut slug = words.collect::<Vec<_>>().join("-").to_lowercase();
+    slug.truncate(40);
+    slug.trim_end_matches('-').to_owned()
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// Writes a file so that a reader, or a crash, finds the old content or the new and nothing between.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    let write = || -> std::io::Result<()> {
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        // Opened by hand, since a temporary file is otherwise private to its owner.
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        draft.write_all(bytes)?;
+        draft.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", shown(path)))
+}
+
+pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("cannot read {}", shown(path)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_distinct_and_inside_their_folder() {
+        let long = "x".repeat(300);
+        let texts = [
+            "a.yaml",
+            "..",
+            ".",
+            "",
+            "a/b",
+            "a%2Fb",
+            "a\\b",
+            "c:",
+            "köp",
+            &long,
+            &format!("{long}y"),
+        ];
+        let names: std::collections::HashSet<String> =
+            texts.iter().map(|text| file_name(text)).collect();
+        assert_eq!(names.len(), texts.len());
+        for name in &names {
+            assert!(
+                matches!(
+                    Path::new(name).components().collect::<Vec<_>>()[..],
+                    [Component::Normal(_)]
+                ),
+                "{name}"
+            );
+            assert!(name.len() < 128);
+        }
+        assert!(names.contains("a.yaml"));
+    }
+}
