@@ -108,7 +108,7 @@ impl Runner<'_> {
                 .map(|found| found[0]);
             match same.filter(|&index| !screen.elements[index].hidden).or(again).or(same).map(|index| screen.elements[index].checked) {
                 Some(state) if state == Some(wanted) => Ok(()),
-                Some(_) => Err(Setback::NotYet(format!("it was tapped but is still {}", if wanted { "unticked" } else { "ticked" }))),
+                Some(_) => Err(Setback::NotYet(format!("{} was tapped but is still {}", target.in_words(), if wanted { "unticked" } else { "ticked" }))),
                 None => Err(Setback::NotYet("it was tapped and then left the screen, so its state cannot be verified; use `tap`".into())),
             }
         };

@@ -29,6 +29,8 @@ struct Comparison<'a> {
     set: Option<&'a PictureSet>,
     changes: Vec<Change>,
     masked_variables: BTreeSet<String>,
+    /// The hashes of the last two pictures that had to be decoded.
+    last_compared: Option<(String, String)>,
     /// Pictures of this run that the baseline has no counterpart for.
     unchecked: usize,
     /// Pictures of the baseline that this run did not take.
@@ -44,7 +46,7 @@ pub fn compare(journal: &Journal, baseline: &Baseline) -> anyhow::Result<Regress
         baseline,
         set,
         changes: Vec::new(),
-        masked_variables: BTreeSet::new(),
+        masked_variables: BTreeSet::new(), last_compared: None,
         unchecked: 0,
         untaken: 0,
     };
@@ -276,7 +278,9 @@ impl<'a> Comparison<'a> {
                 return Ok(());
             }
         };
-        if now.sha256 == stored.captured_sha256 {
+        // The assertions after a checkpoint usually show its picture again, and its change with it.
+        let pair = (stored.captured_sha256.clone(), now.sha256.clone());
+        if now.sha256 == stored.captured_sha256 || self.last_compared.replace(pair.clone()) == Some(pair) {
             return Ok(());
         }
         let masks = self.masks(&stored.picture, now);

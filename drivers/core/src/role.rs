@@ -53,13 +53,9 @@ impl Role {
         matches!(self, Role::Dialog | Role::AlertDialog)
     }
 
-    /// Whether a selector that asks for `wanted` accepts this role. Phones do not tell these pairs
-    /// apart, so the general name covers both and one flow serves every platform.
+    /// Whether a selector that asks for `wanted` accepts this role. Phones do not tell an alert
+    /// dialog from any other, so `dialog` covers both and one flow serves every platform.
     pub(crate) fn serves_as(self, wanted: Role) -> bool {
-        self == wanted
-            || matches!(
-                (self, wanted),
-                (Role::Searchbox, Role::Textbox) | (Role::AlertDialog, Role::Dialog)
-            )
+        self == wanted || (self, wanted) == (Role::AlertDialog, Role::Dialog)
     }
 }

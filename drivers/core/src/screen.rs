@@ -68,7 +68,7 @@ pub struct Element {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ids: Vec<String>,
     /// The entries of a native drop-down list.
-    #[serde(skip)]
+    #[serde(skip_serializing)]
     pub choices: Vec<Choice>,
     /// The control that this label belongs to.
     #[serde(skip_serializing)]

@@ -5,6 +5,8 @@ mod observe;
 mod pages;
 mod touch;
 
+use std::time::{Duration, Instant};
+
 use async_trait::async_trait;
 use qa_agent_core::{
     ActionKind, Capabilities, Command, Driver, DriverError, Handle, Query, Reach, Renderer, Screen,
@@ -15,8 +17,10 @@ use serde_json::{Value, json};
 
 use crate::emulation::Environment;
 use crate::launch::Session;
-use crate::transport::{Fault, Navigation, Transport, sent};
+use crate::transport::{Fault, NAVIGATION_LIMIT, Navigation, Transport, sent};
 use crate::{WebProfile, script};
+
+const POLL: Duration = Duration::from_millis(10);
 
 pub struct WebDriver {
     session: Session,
@@ -59,6 +63,19 @@ pub fn capabilities(has_settings: bool) -> Capabilities {
         .fold(capabilities, |capabilities, action| capabilities.refusing(action, reason))
 }
 
+/// Pins the profile, and gives what did not take and the tabs that are open.
+async fn pin(transport: &mut dyn Transport, profile: &WebProfile) -> Result<(Vec<String>, Vec<String>), Fault> {
+    transport.evaluate(&[], "null").await?;
+    for call in transport.protocol().into_iter().flat_map(|protocol| protocol.pin(profile)) {
+        match transport.configure(call, true).await {
+            Ok(()) | Err(Fault::Error(DriverError::Unsupported(_))) => {}
+            Err(fault) => return Err(fault),
+        }
+    }
+    let environment: Environment = script::call(transport, &[], "environment", Value::Null).await?;
+    Ok((environment.shortcomings(profile), transport.tabs().await?))
+}
+
 impl WebDriver {
     /// Pins the profile in a browser that has just started, and notes what did not take.
     pub async fn new(
@@ -66,19 +83,15 @@ impl WebDriver {
         mut transport: Box<dyn Transport>,
         profile: WebProfile,
     ) -> Result<Self, DriverError> {
-        let prepared = async {
-            for call in transport.protocol().into_iter().flat_map(|protocol| protocol.pin(&profile))
-            {
-                match transport.configure(call, true).await {
-                    Ok(()) | Err(Fault::Error(DriverError::Unsupported(_))) => {}
-                    Err(fault) => return Err(fault),
-                }
+        let started = Instant::now();
+        let prepared = loop {
+            match pin(&mut *transport, &profile).await {
+                // The tab may still be on its way to its first, blank page.
+                Err(Fault::DocumentGone) if started.elapsed() < NAVIGATION_LIMIT => tokio::time::sleep(POLL).await,
+                prepared => break prepared,
             }
-            let environment: Environment =
-                script::call(&mut *transport, &[], "environment", Value::Null).await?;
-            Ok((environment.shortcomings(&profile), transport.tabs().await?))
         };
-        match prepared.await {
+        match prepared {
             Ok((shortcomings, open)) => Ok(Self {
                 tabs: pages::Tabs::new(open, session.first_tab().to_owned()),
                 capabilities: capabilities(transport.protocol().is_some()),

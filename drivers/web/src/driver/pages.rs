@@ -6,14 +6,13 @@ use qa_agent_core::{DriverError, Obstacle, Orientation};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::WebDriver;
+use super::{POLL, WebDriver};
 use crate::Viewport;
 use crate::emulation::Protocol;
 use crate::transport::{Fault, NAVIGATION_LIMIT, Navigation, is_blank, sent};
 
 /// How long a tab that a page asked for may take to appear, and then to leave `about:blank`.
 const TAB_GRACE: Duration = Duration::from_secs(3);
-const POLL: Duration = Duration::from_millis(10);
 
 /// The open tabs, in the order in which they appeared.
 pub struct Tabs {

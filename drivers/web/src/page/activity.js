@@ -17,6 +17,8 @@ export const PULSE_MS = 120;
 const LEAVING_MS = 5000;
 /** One slow image or tracker should not hold up a page that is otherwise there. */
 const LOAD_GRACE_MS = 3000;
+/** A background's arrival shows only in resource timing, which leaves some cached images out. */
+const BACKGROUND_MS = 2000;
 
 // Taken now, since apps replace these to fake time.
 const now = performance.now.bind(performance);
@@ -30,6 +32,10 @@ let changedSinceFrame = true;
 let tabsOpened = 0;
 /** @type {Set<{ url: string }>} */
 const requests = new Set();
+/** The addresses of the resources that have arrived. @type {Set<string>} */
+const arrived = new Set();
+/** @type {Map<string, number>} */
+const backgroundsSeenAt = new Map();
 /** When each pending timer is due. @type {Map<number, number>} */
 const timers = new Map();
 /** @type {Map<Element, { at: number, repeated: boolean }>} */
@@ -113,10 +119,14 @@ export function intercept(owner, name, around) {
   });
 }
 
+/** The query can hold credentials, and differs from one poll to the next. @param {unknown} url */
+function withoutQuery(url) {
+  return String(url).replace(/[?#].*/s, '');
+}
+
 /** Notes a request until the returned function is called. @param {unknown} url */
 function beginRequest(url) {
-  // The query can hold credentials, and differs from one poll to the next.
-  const request = { url: String(url).replace(/[?#].*/s, '') };
+  const request = { url: withoutQuery(url) };
   requests.add(request);
   return () => {
     requests.delete(request);
@@ -125,6 +135,8 @@ function beginRequest(url) {
 }
 
 function watchRequests() {
+  const noteArrivals = (/** @type {PerformanceObserverEntryList} */ list) => list.getEntries().forEach(({ name }) => arrived.add(name.split('#')[0]));
+  new PerformanceObserver(noteArrivals).observe({ type: 'resource', buffered: true });
   intercept(window, 'fetch', (call, [resource]) => call().finally(beginRequest(resource?.url ?? resource)));
   for (const reader of ['arrayBuffer', 'blob', 'json', 'text']) {
     intercept(Response.prototype, reader, (call, _, response) => call().finally(beginRequest(response.url)));
@@ -226,10 +238,18 @@ function pendingResources() {
   for (const root of roots) {
     for (const image of root.querySelectorAll('img')) {
       const needed = () => image.loading !== 'lazy' || boxesOf(image).some((box) => hasSize(intersection(box, viewportBox())));
-      if (!image.complete && needed()) awaited.push(`the image ${image.src.replace(/[?#].*/s, '')}`);
+      if (!image.complete && needed()) awaited.push(`the image ${withoutQuery(image.src)}`);
     }
   }
   return awaited.map((what) => ({ kind: 'network', what }));
+}
+
+/** The images of a background that have not arrived yet. @param {CSSStyleDeclaration} style @returns {Pending[]} */
+export function pendingBackgrounds({ backgroundImage }) {
+  const urls = [...backgroundImage.matchAll(/url\("(https?:[^"#]*)/g)].map(([, url]) => url).filter((url) => !arrived.has(url));
+  for (const url of urls) if (!backgroundsSeenAt.has(url)) backgroundsSeenAt.set(url, now());
+  const recent = urls.filter((url) => now() - (backgroundsSeenAt.get(url) ?? 0) < BACKGROUND_MS);
+  return recent.map((url) => ({ kind: 'network', what: `the image ${withoutQuery(url)}` }));
 }
 
 /** Lets a frame pass if anything happened since the last one, and says what is still going on. */

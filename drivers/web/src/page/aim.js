@@ -17,7 +17,7 @@ import { lastBoxes, placementOf } from './snapshot.js';
 /** @typedef {{ obstacle: string, what?: string }} Obstacle */
 
 /** Where in the window to try a node that sticky bars may cover. */
-const PLACES = [0.5, 0.85, 0.15];
+const PLACES = [0.5, 0.7, 0.3, 0.85, 0.15, 0.95, 0.05];
 const SHARES = [0.5, 0.25, 0.75, 0.1, 0.9, 0.02, 0.98];
 const MOVING_PROPERTIES = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|(max|min)?(width|height))/i;
 const EDGE = 'the edge of what can be scrolled into view';
@@ -104,14 +104,17 @@ function search(element, parts, exact) {
   return { cover: first?.hit ? nameCover(first.hit, element) : EDGE };
 }
 
-/** Tries `attempt` with the node where it is, then scrolled to each place. @template T @param {Node} node @param {Aim['at']} at @param {(parts: Box[], scrolled: boolean) => T | undefined} attempt */
-function atEachPlace(node, at, attempt) {
+/**
+ * Tries `attempt` with the node where it is, then scrolled to each of `places`.
+ * @template T @param {Node} node @param {Aim['at']} at @param {number[]} places @param {(parts: Box[]) => T | undefined} attempt
+ */
+function atEachPlace(node, at, places, attempt) {
   const here = inView(node, at);
-  let result = here.whole ? attempt(here.parts, false) : undefined;
-  for (const place of PLACES) {
+  let result = here.whole ? attempt(here.parts) : undefined;
+  for (const place of places) {
     if (result) break;
     bringIntoView(elementOf(node), () => union(areasOf(node, at)), place);
-    result = attempt(inView(node, at).parts, true);
+    result = attempt(inView(node, at).parts);
   }
   return result;
 }
@@ -121,16 +124,20 @@ function locate(node, at) {
   const element = elementOf(node);
   const scrolling = rememberScrolling(element);
   let cover = '';
-  const found = atEachPlace(node, at, (parts, scrolled) => {
-    const middle = scrolled || !parts.length ? null : hitAt(pixelIn(parts[0], 0.5, 0.5));
-    // Rather scroll clear of a bar than aim at the sliver beside it.
-    if (middle && !holds(element, middle) && !standsFor(element, middle)) return undefined;
-    const labels = at ? [] : labelElementsOf(element).filter((label) => boxesOf(label).length).flatMap((label) => inView(label).parts);
+  const anywhere = (/** @type {Box[]} */ parts) => {
     const own = search(element, parts, !!at);
-    const outcome = own.point || !labels.length ? own : search(element, labels, false);
+    const labels = own.point || at ? [] : labelElementsOf(element).filter((label) => boxesOf(label).length);
+    const { point, hit } = labels.length ? search(element, labels.flatMap((label) => inView(label).parts), false) : own;
     cover ||= own.cover ?? '';
-    return outcome.point && { point: outcome.point, hit: outcome.hit };
+    return point && { point, hit };
+  };
+  // Rather scroll clear of a bar than aim at the sliver beside it.
+  let found = atEachPlace(node, at, PLACES, (parts) => {
+    const middle = parts.length ? hitAt(pixelIn(parts[0], 0.5, 0.5)) : null;
+    return middle && (holds(element, middle) || standsFor(element, middle)) ? anywhere(parts) : undefined;
   });
+  if (!found) scrolling.restore();
+  found ??= atEachPlace(node, at, [0.5], anywhere);
   if (!found) scrolling.restore();
   return { found, cover, scrolling };
 }
@@ -188,9 +195,9 @@ export function reachOf({ handle, at }) {
   const element = elementOf(node);
   const { found, cover, scrolling } = locate(node, at);
   let hider = '';
-  const seenAt = atEachPlace(node, at, (parts) => {
+  const seenAt = atEachPlace(node, at, PLACES, (parts) => {
     const points = parts.flatMap((part) => (at ? [0.5] : [0.5, 0.1, 0.9]).map((share) => pixelIn(part, share, 0.5)));
-    const hiders = points.map((point) => hiderAt(element, point));
+    const hiders = points.map((point) => hiderAt(node, point));
     const hidden = hiders.filter((layer) => layer !== undefined);
     if (hidden.length) hider ||= nameCover(hidden[0], element);
     return hidden.length * 2 < points.length ? points[hiders.indexOf(undefined)] : undefined;

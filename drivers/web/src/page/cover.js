@@ -1,6 +1,6 @@
 // What lies over a point: what would take a tap there, and what hides it from sight.
 
-import { holds, lineage, tagOf } from './dom.js';
+import { elementOf, holds, lineage, tagOf } from './dom.js';
 import { alphaOf, opacityOf } from './region.js';
 import { operatedBy } from './semantics.js';
 import { untouchables } from './snapshot.js';
@@ -15,8 +15,11 @@ const NAMED_WORDS = 12;
 export function hitAt({ x, y }) {
   let hit = document.elementFromPoint(x, y);
   while (hit?.shadowRoot) {
-    const inner = hit.shadowRoot.elementFromPoint(x, y);
-    if (!inner || inner === hit) break;
+    const root = hit.shadowRoot;
+    // For slotted text the host is the answer, although the text is drawn inside the root.
+    const direct = root.elementFromPoint(x, y);
+    const inner = direct === hit ? root.elementsFromPoint(x, y).find((element) => element.getRootNode() === root) : direct;
+    if (!inner) break;
     hit = inner;
   }
   return hit;
@@ -29,7 +32,8 @@ export function standsFor(element, hit) {
   if (holds(element, hit)) return true;
   // Labels and decorations of a control count as the control.
   if (control && !control.hasAttribute('onclick')) return true;
-  return holds(hit, element) && (control === element || element.shadowRoot !== null || element.localName === 'slot' || getComputedStyle(element).pointerEvents === 'none');
+  const style = getComputedStyle(element);
+  return holds(hit, element) && (control === element || style.display === 'contents' || style.pointerEvents === 'none');
 }
 
 /** A cover in words: its tag, and the first words on it or on what it belongs to. @param {Element} cover @param {Element} covered */
@@ -76,14 +80,16 @@ function paintOver(layer, element, point) {
   return own.reduce((alpha, outer) => alpha * opacityOf(getComputedStyle(outer)), Math.max(0, ...alphas));
 }
 
-/** The opaque layer that hides `element` at this point, if any. @param {Element} element @param {Point} point */
-export function hiderAt(element, point) {
+/** The opaque layer that hides `node` at this point, if any. @param {Node} node @param {Point} point */
+export function hiderAt(node, point) {
+  const element = elementOf(node);
   // An animation makes them answer hit tests for a moment, without a change that the app could see.
   const touchable = untouchables.filter((layer) => liesAt(layer, point)).map((layer) => layer.animate({ pointerEvents: ['auto', 'auto'] }, 1e6));
   const stack = stackAt(document, point);
   for (const animation of touchable) animation.cancel();
 
-  let own = stack.findIndex((layer) => holds(element, layer));
+  // An element's children are part of it, but they can cover its own text.
+  let own = stack.findIndex((layer) => (node === element ? holds(element, layer) : layer === element));
   if (own < 0) own = stack.findIndex((layer) => holds(layer, element));
   let showing = 1;
   return stack.slice(0, own < 0 ? undefined : own).find((layer) => (showing *= 1 - paintOver(layer, element, point)) < OPAQUE);

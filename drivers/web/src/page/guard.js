@@ -85,8 +85,7 @@ export async function confirmPress({ handle, awaitsClick }) {
 /** Whether what was last tapped in this document is still under the pointer. */
 export function pointerRestsOnTarget() {
   const hit = lastTap && current(lastTap.aimed.node) && hitAt(lastTap.aimed.point);
-  if (hit && lastTap?.aimed.reaches(hit)) return true;
-  return false;
+  return !!hit && !!lastTap?.aimed.reaches(hit);
 }
 
 /** A hidden entry for the control last ticked, if it has left the screen. @param {Record<string, any>[]} elements */

@@ -24,12 +24,18 @@ export function isRestless() {
 }
 
 export function holdStill() {
-  for (const { animation, length } of runningAnimations()) {
-    const { currentTime, playbackRate } = animation;
-    // Unlike `pause` and `finish`, this neither overrides the page's CSS nor tells it that the animation ended.
-    animation.playbackRate = 0;
-    animation.currentTime = length === Infinity ? Math.max(0, animation.effect?.getTiming().delay ?? 0) : length - 0.01;
-    releases.push(() => Object.assign(animation, { currentTime, playbackRate }));
+  for (const { animation, target, length } of runningAnimations()) {
+    // A paused copy stands in while the original runs on unseen. Pausing or finishing the original
+    // would override the page's CSS, or tell the app that it had ended.
+    const effect = /** @type {KeyframeEffect} */ (animation.effect);
+    const copy = new Animation(new KeyframeEffect(effect));
+    copy.pause();
+    copy.currentTime = length === Infinity ? Math.max(0, effect.getTiming().delay ?? 0) : length - 0.01;
+    effect.target = null;
+    releases.push(() => {
+      effect.target = target;
+      copy.cancel();
+    });
   }
   for (const drawing of animatedDrawings()) {
     const time = drawing.getCurrentTime();

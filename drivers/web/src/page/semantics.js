@@ -87,8 +87,9 @@ export function spokenText(element) {
   for (const child of childrenOf(element)) {
     if (child.nodeType === Node.TEXT_NODE) text += child.nodeValue;
     if (!(child instanceof Element) || child.matches('select, textarea, [aria-hidden="true"]')) continue;
-    const { display, visibility, opacity } = getComputedStyle(child);
-    if (display === 'none' || visibility !== 'visible' || opacity === '0') continue;
+    const { display, visibility, opacity, overflow, height, width } = getComputedStyle(child);
+    const collapsed = overflow !== 'visible' && (height === '0px' || width === '0px');
+    if (display === 'none' || visibility !== 'visible' || opacity === '0' || collapsed) continue;
     const inner = child.getAttribute('alt') ?? spokenText(child);
     text += display === 'inline' && child.localName !== 'br' ? inner : ` ${inner} `;
   }

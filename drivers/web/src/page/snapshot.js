@@ -1,7 +1,7 @@
 // Reads one document into the driver's neutral tree: only what a person could see.
 
-import { watch } from './activity.js';
-import { boxesOf, childrenOf, forgetNodes, handleOf, hasSize, intersection, isFrame, tagOf, union } from './dom.js';
+import { pendingBackgrounds, watch } from './activity.js';
+import { boxesOf, childrenOf, forgetNodes, handleOf, hasSize, intersection, isFrame, tagOf, union, viewportBox } from './dom.js';
 import { alphaOf, enter, isInTopLayer, opacityOf, pageRegion, scrollAxes } from './region.js';
 import { asDrawn, isControlRole, labelElementsOf, semanticsOf, spokenText } from './semantics.js';
 
@@ -198,9 +198,13 @@ class Walk {
       this.elements.splice(index, 1);
       return false;
     }
-    if (!hasSize(box)) entry.bounds = boundsOf(union([...boxesOf(element), box].slice(0, boxesOf(element).length || 1)));
-    if (isControl && !entry.labels && !entry.editable && !isLeaf && !content().some((inner) => WORDS.test(inner.text ?? ''))) {
-      entry.name = spokenText(element).trim() || entry.name;
+    // A wrapper without a box of its own is where its content is.
+    const contentBoxes = hasSize(box) ? [] : boxesOf(element);
+    if (contentBoxes.length) entry.bounds = boundsOf(union(contentBoxes));
+    if (style.backgroundImage !== 'none' && hasSize(intersection(box, viewportBox()))) this.pending.push(...pendingBackgrounds(style));
+    if (isControl && !entry.labels && !entry.editable && !isLeaf) {
+      const [spoken, drawn] = [spokenText(element).trim(), content().map((inner) => inner.sourceText ?? inner.text ?? '').join('')];
+      if (spoken && spoken.replace(/\s/g, '') !== drawn.replace(/\s/g, '')) entry.name = spoken;
     }
     this.noteBehaviour(element, style, entry, index, outer);
     return true;
