@@ -5,6 +5,7 @@ mod assert;
 mod capture;
 mod enter;
 pub mod identity;
+mod interruptions;
 mod job;
 pub mod journal;
 mod locate;

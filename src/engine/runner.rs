@@ -4,15 +4,14 @@ use std::collections::BTreeSet;
 use std::pin::Pin;
 use std::time::{Duration, Instant};
 
-use qa_agent_core::{Action, Command, Driver, Finder, Selector};
+use qa_agent_core::{Action, Command, Driver};
 
 use super::journal::{
     DeviceRecord, Event, Fingerprint, Journal, Recorder, START, SideEffectRecord, Status,
     StepRecord,
 };
-use super::settle::{Need, Patience};
+use super::settle::Patience;
 use super::variables::Variables;
-use super::wait::{Setback, Wait};
 use super::{Halt, Job, Setting, plan};
 use crate::flow::{Condition, Item, Part, Phase, Step, defect_of, duration, parts_of};
 
@@ -34,9 +33,9 @@ pub(super) struct Runner<'a> {
     withheld: BTreeSet<String>,
     phase: Phase,
     /// The interruption being handled.
-    interruption: Option<usize>,
+    pub interruption: Option<usize>,
     /// Once set, the rest of the phase is recorded as not run.
-    halt: Option<Halt>,
+    pub halt: Option<Halt>,
 }
 
 #[derive(Default)]
@@ -175,7 +174,10 @@ impl<'a> Runner<'a> {
     }
 
     /// Boxed, since steps nest: in conditions, in loops and in interruptions.
-    fn run_items<'r>(&'r mut self, items: &'r [Item]) -> Pin<Box<dyn Future<Output = ()> + 'r>> {
+    pub fn run_items<'r>(
+        &'r mut self,
+        items: &'r [Item],
+    ) -> Pin<Box<dyn Future<Output = ()> + 'r>> {
         Box::pin(async move {
             for item in items {
                 match item {
@@ -378,50 +380,5 @@ impl<'a> Runner<'a> {
 
     pub fn timeout_of(&self, step: &Step) -> Duration {
         step.timeout_ms.map_or(self.setting.options.timeout, Duration::from_millis)
-    }
-
-    /// The interruption whose trigger can be seen, unless one is being handled already.
-    pub async fn due_interruption(
-        &mut self,
-        finder: &Finder<'_>,
-        wait: &mut Wait,
-    ) -> Result<Option<usize>, Setback> {
-        let triggers = if self.interruption.is_none() { &self.job.triggers[..] } else { &[] };
-        for (rule, trigger) in triggers.iter().enumerate() {
-            if self.can_see(finder, trigger, wait).await? {
-                return Ok(Some(rule));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Runs an interruption's steps. The screen that is owed to the steps before it is captured
-    /// afterwards, so that it compares with a run in which the interruption never came.
-    pub async fn handle_interruption(&mut self, rule: usize) -> Result<(), Halt> {
-        let job = self.job;
-        let owed = std::mem::take(&mut self.uncaptured);
-        self.interruption = Some(rule);
-        self.run_items(&job.flow.context.interruptions[rule].steps).await;
-        let gone = if self.halt.is_some() {
-            Err(Halt::Earlier)
-        } else {
-            Box::pin(self.await_departure(&job.triggers[rule])).await
-        };
-        self.interruption = None;
-        self.uncaptured = if gone.is_ok() { owed } else { Vec::new() };
-        gone
-    }
-
-    /// Lets what was dismissed fade out, so that it is not dismissed twice.
-    async fn await_departure(&mut self, trigger: &Selector) -> Result<(), Halt> {
-        let wait = self.wait(self.setting.options.timeout, []);
-        let departed = async |runner: &mut Self, finder: &Finder<'_>, wait: &mut Wait| match runner
-            .can_see(finder, trigger, wait)
-            .await?
-        {
-            true => runner.require_settled(finder.screen(), Need::Proof, wait),
-            false => Ok(()),
-        };
-        self.poll(wait, departed).await
     }
 }

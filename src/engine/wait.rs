@@ -102,7 +102,7 @@ impl Runner<'_> {
                 }
                 Ok(Some(rule)) => {
                     interruptions += 1;
-                    self.handle_interruption(rule).await?;
+                    self.handle_interruption(rule, &screen).await?;
                     wait.renew();
                     continue;
                 }

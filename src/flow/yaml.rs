@@ -61,10 +61,17 @@ fn syntax_error(error: &ScanError, file: &Place) -> InputError {
     let place =
         if place.snippet().is_some() { place } else { file.at(place.line.saturating_sub(1), 1) };
     let line = place.snippet().unwrap_or_default();
-    let indent = &line[..line.len() - line.trim_start().len()];
-    if let Some(tab) = indent.find('\t') {
-        return place
-            .at(place.line, tab + 1)
+    // The parser may blame the value before the line that has the tab.
+    let from_here = (place.line..)
+        .map(|number| file.at(number, 1))
+        .map_while(|at| Some((at.snippet()?.to_owned(), at)));
+    let mut tabs = from_here.filter_map(|(text, at)| {
+        Some(at.at(at.line, text.find('\t').filter(|&tab| text[..tab].trim().is_empty())? + 1))
+    });
+    if let Some(tab) =
+        tabs.next().filter(|tab| tab.line == place.line || error.info().contains("tab"))
+    {
+        return tab
             .error("this line is indented with a tab, which YAML does not allow")
             .help("indent with spaces");
     }

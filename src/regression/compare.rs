@@ -46,7 +46,8 @@ pub fn compare(journal: &Journal, baseline: &Baseline) -> anyhow::Result<Regress
         baseline,
         set,
         changes: Vec::new(),
-        masked_variables: BTreeSet::new(), last_compared: None,
+        masked_variables: BTreeSet::new(),
+        last_compared: None,
         unchecked: 0,
         untaken: 0,
     };
@@ -280,7 +281,9 @@ impl<'a> Comparison<'a> {
         };
         // The assertions after a checkpoint usually show its picture again, and its change with it.
         let pair = (stored.captured_sha256.clone(), now.sha256.clone());
-        if now.sha256 == stored.captured_sha256 || self.last_compared.replace(pair.clone()) == Some(pair) {
+        if now.sha256 == stored.captured_sha256
+            || self.last_compared.replace(pair.clone()) == Some(pair)
+        {
             return Ok(());
         }
         let masks = self.masks(&stored.picture, now);

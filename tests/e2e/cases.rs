@@ -32,19 +32,28 @@ fn check_rule(target: Target, name: &str) {
     let folder = repository("tests/rules").join(name);
     let mut project = Project::on(target);
     let _site = project.serve(&folder);
-    let flows: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|extension| extension == "yaml")).collect();
+    let flows: Vec<_> = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "yaml"))
+        .collect();
     assert!(!flows.is_empty());
     for flow in flows {
         let text = std::fs::read_to_string(&flow).unwrap();
         let path = flow.to_str().unwrap();
-        match (flow.file_stem().unwrap().to_str().unwrap(), text.lines().next().unwrap().strip_prefix("# fails with: ")) {
+        match (
+            flow.file_stem().unwrap().to_str().unwrap(),
+            text.lines().next().unwrap().strip_prefix("# fails with: "),
+        ) {
             ("pass", None) => drop(project.json(&["run", path]).exits(0)),
             ("stable", None) => {
                 project.update(path);
                 project.check(path).is_clean();
             }
             (_, words) => {
-                let message = project.json(&["run", path]).fails_at_the_end().steps("message").pop().unwrap();
+                let message =
+                    project.json(&["run", path]).fails_at_the_end().steps("message").pop().unwrap();
                 assert!(message.contains(words.unwrap()), "{path} failed with: {message}");
             }
         }
@@ -54,7 +63,10 @@ fn check_rule(target: Target, name: &str) {
 #[test]
 fn every_folder_has_its_tests() {
     let source = include_str!("cases.rs");
-    for folder in ["tests/cases", "tests/rules"].iter().flat_map(|parent| repository(parent).read_dir().unwrap()) {
+    for folder in ["tests/cases", "tests/rules"]
+        .iter()
+        .flat_map(|parent| repository(parent).read_dir().unwrap())
+    {
         let name = folder.unwrap().file_name().to_str().unwrap().replace('-', "_");
         assert!(source.contains(&format!(" {name},")), "add {name} to a list in this file");
     }

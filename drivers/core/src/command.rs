@@ -31,6 +31,8 @@ pub enum Command {
     Scroll(Direction, Handle),
     /// Scrolls an element into view.
     Reveal(Handle),
+    /// Gives a field the focus, without any input.
+    Focus(Handle),
     /// Replaces what a field holds.
     Fill(Handle, String),
     Type(String),

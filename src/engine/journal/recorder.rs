@@ -6,10 +6,11 @@ use std::time::Instant;
 
 use anyhow::Context as _;
 use image::Rgba;
+use qa_agent_core::text::{contains_phrase, normalise};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Capture, Ending, Event, FILE, Header, Journal, Outcome, Picture, Tree};
+use super::{Capture, Ending, Event, FILE, Header, Journal, Outcome, Picture, ShownVariable, Tree};
 use crate::engine::redact::Redactor;
 use crate::engine::{Halt, Job, Screenshots};
 use crate::flow::{Context, duration};
@@ -140,7 +141,18 @@ impl Recorder {
             self.journal.folder.clone(),
             self.redactor.record(self.journal.header.clone())?,
         );
-        for event in std::mem::take(&mut self.events) {
+        for mut event in std::mem::take(&mut self.events) {
+            if let Event::Capture(Capture { picture: Some(picture), .. }) = &mut event {
+                let showing = picture
+                    .texts
+                    .iter()
+                    .filter(|shown| contains_phrase(&shown.text, &normalise(value)));
+                picture.shows.extend(showing.map(|shown| ShownVariable {
+                    variable: name.to_owned(),
+                    digest: None,
+                    area: shown.area,
+                }));
+            }
             let mut event = self.redactor.record(event)?;
             if let Event::Capture(Capture { picture: Some(picture), tree: Some(tree), .. }) =
                 &mut event

@@ -80,7 +80,10 @@ impl Project {
     }
 
     pub fn on(target: Target) -> Self {
-        let with = |option: &str, value: &str| Self { target_arguments: vec![option.into(), value.into()], ..Self::new() };
+        let with = |option: &str, value: &str| Self {
+            target_arguments: vec![option.into(), value.into()],
+            ..Self::new()
+        };
         match target {
             Target::Chromium => Self::new(),
             Target::ChromiumPhone => with("--profile", "chromium-phone"),
@@ -106,7 +109,10 @@ impl Project {
 
     /// Serves `body` as the site's only page, in place of the one before and on another port.
     pub fn serve_page(&mut self, body: &str) -> Site {
-        self.write("site/index.html", format!("<!doctype html><meta charset=utf-8><link rel=icon href=data:,>{body}"));
+        self.write(
+            "site/index.html",
+            format!("<!doctype html><meta charset=utf-8><link rel=icon href=data:,>{body}"),
+        );
         self.serve(&self.path("site"))
     }
 
@@ -131,13 +137,21 @@ impl Project {
 
     /// Every file under a folder, with its content.
     pub fn files(&self, inner: &str) -> Vec<(PathBuf, Vec<u8>)> {
-        let entries = walkdir::WalkDir::new(self.path(inner)).sort_by_file_name().into_iter().flatten();
-        entries.filter(|entry| entry.file_type().is_file()).map(|entry| (entry.path().to_owned(), std::fs::read(entry.path()).unwrap())).collect()
+        let entries =
+            walkdir::WalkDir::new(self.path(inner)).sort_by_file_name().into_iter().flatten();
+        entries
+            .filter(|entry| entry.file_type().is_file())
+            .map(|entry| (entry.path().to_owned(), std::fs::read(entry.path()).unwrap()))
+            .collect()
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_qa-agent"));
-        command.current_dir(self.folder.path()).args(arguments).env_remove("BASE_URL").envs(self.environment.iter().cloned());
+        command
+            .current_dir(self.folder.path())
+            .args(arguments)
+            .env_remove("BASE_URL")
+            .envs(self.environment.iter().cloned());
         if matches!(arguments.first(), Some(&("run" | "replay"))) {
             command.args(&self.target_arguments);
         }
@@ -170,10 +184,17 @@ impl Project {
 fn start_chromedriver() -> (Process, String) {
     // It gives up when the port that it picked for IPv6 is taken for IPv4.
     for _ in 0..5 {
-        let started = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let started = Command::new("chromedriver")
+            .arg("--port=0")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn();
         let mut driver = Process(started.expect("chromedriver is needed; run scripts/test"));
-        let mut lines = BufReader::new(driver.0.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
-        let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned()));
+        let mut lines =
+            BufReader::new(driver.0.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
+        let port = lines.find_map(|line| {
+            Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned())
+        });
         if let Some(port) = port {
             return (driver, format!("http://127.0.0.1:{port}"));
         }
@@ -189,14 +210,22 @@ pub struct Finished {
 
 impl From<Output> for Finished {
     fn from(output: Output) -> Self {
-        Self { code: output.status.code(), stdout: String::from_utf8(output.stdout).unwrap(), stderr: String::from_utf8(output.stderr).unwrap() }
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
     }
 }
 
 impl Finished {
     /// What a failed assertion shows: everything but the bulk of the JSON.
     pub fn account(&self) -> String {
-        if self.stdout.starts_with('{') && !self.stderr.is_empty() { self.stderr.clone() } else { format!("{}\n{}", self.stdout, self.stderr) }
+        if self.stdout.starts_with('{') && !self.stderr.is_empty() {
+            self.stderr.clone()
+        } else {
+            format!("{}\n{}", self.stdout, self.stderr)
+        }
     }
 
     #[track_caller]
@@ -207,14 +236,19 @@ impl Finished {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "nothing says {text:?} in:\n{}", self.account());
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "nothing says {text:?} in:\n{}",
+            self.account()
+        );
         self
     }
 
     /// All of stdout, which must be exactly one JSON document.
     #[track_caller]
     pub fn document(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error} in:\n{}\n{}", self.stdout, self.stderr))
     }
 
     #[track_caller]
@@ -224,13 +258,23 @@ impl Finished {
 
     /// A field of each step.
     pub fn steps(&self, field: &str) -> Vec<String> {
-        self.run()["steps"].as_array().unwrap().iter().map(|step| step[field].as_str().unwrap_or_default().to_owned()).collect()
+        self.run()["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|step| step[field].as_str().unwrap_or_default().to_owned())
+            .collect()
     }
 
     /// Each change as `kind@step`.
     pub fn changes(&self) -> Vec<String> {
         let run = self.run();
-        run["regression"]["changes"].as_array().unwrap().iter().map(|change| format!("{}@{}", change["kind"].as_str().unwrap(), change["step"])).collect()
+        run["regression"]["changes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|change| format!("{}@{}", change["kind"].as_str().unwrap(), change["step"]))
+            .collect()
     }
 
     #[track_caller]
@@ -245,7 +289,12 @@ impl Finished {
     pub fn fails_at_the_end(self) -> Self {
         let finished = self.exits(1);
         let statuses = finished.steps("status");
-        assert_eq!(statuses.iter().position(|status| status == "failed"), Some(statuses.len() - 1), "{}", finished.account());
+        assert_eq!(
+            statuses.iter().position(|status| status == "failed"),
+            Some(statuses.len() - 1),
+            "{}",
+            finished.account()
+        );
         finished
     }
 }

@@ -19,7 +19,11 @@ pub struct Site {
 impl Site {
     pub fn serve(folder: &Path) -> Self {
         assert!(folder.is_dir(), "{} is missing; scripts/test installs it", folder.display());
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let address = format!("http://{}", listener.local_addr().unwrap());
         let routes = Router::new().fallback_service(ServeDir::new(folder)).layer(from_fn(delay));
@@ -29,7 +33,9 @@ impl Site {
 }
 
 async fn delay(request: Request, next: Next) -> Response {
-    let asked = request.uri().query().and_then(|query| query.split('&').find_map(|pair| pair.strip_prefix("delay=")?.parse().ok()));
+    let asked = request.uri().query().and_then(|query| {
+        query.split('&').find_map(|pair| pair.strip_prefix("delay=")?.parse().ok())
+    });
     tokio::time::sleep(Duration::from_millis(asked.unwrap_or(0))).await;
     let mut response = next.run(request).await;
     response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));

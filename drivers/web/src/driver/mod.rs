@@ -64,7 +64,10 @@ pub fn capabilities(has_settings: bool) -> Capabilities {
 }
 
 /// Pins the profile, and gives what did not take and the tabs that are open.
-async fn pin(transport: &mut dyn Transport, profile: &WebProfile) -> Result<(Vec<String>, Vec<String>), Fault> {
+async fn pin(
+    transport: &mut dyn Transport,
+    profile: &WebProfile,
+) -> Result<(Vec<String>, Vec<String>), Fault> {
     transport.evaluate(&[], "null").await?;
     for call in transport.protocol().into_iter().flat_map(|protocol| protocol.pin(profile)) {
         match transport.configure(call, true).await {
@@ -87,7 +90,9 @@ impl WebDriver {
         let prepared = loop {
             match pin(&mut *transport, &profile).await {
                 // The tab may still be on its way to its first, blank page.
-                Err(Fault::DocumentGone) if started.elapsed() < NAVIGATION_LIMIT => tokio::time::sleep(POLL).await,
+                Err(Fault::DocumentGone) if started.elapsed() < NAVIGATION_LIMIT => {
+                    tokio::time::sleep(POLL).await
+                }
                 prepared => break prepared,
             }
         };
@@ -180,6 +185,10 @@ impl Driver for WebDriver {
                 Ok(self
                     .call(&frame, "scroll", json!({ "handle": element, "direction": direction }))
                     .await?)
+            }
+            Command::Focus(field) => {
+                let frame = self.layout.frame_of(*field)?;
+                Ok(self.call(&frame, "focusField", json!({ "handle": field })).await?)
             }
             Command::Fill(field, text) => self.fill(*field, text).await,
             Command::Type(text) => self.type_text(text).await,

@@ -3,6 +3,8 @@
 /** @typedef {{ x: number, y: number }} Point */
 /** @typedef {{ left: number, top: number, right: number, bottom: number }} Box */
 
+const WIDEST_SCROLLBAR = 24;
+
 /** @type {WeakMap<Node, number>} */
 const handles = new WeakMap();
 /** @type {Map<number, Node>} */
@@ -104,9 +106,12 @@ export function hasSize(box) {
   return box.right - box.left > 1 && box.bottom - box.top > 1;
 }
 
-/** @returns {Box} */
+/** The viewport without its scrollbars. @returns {Box} */
 export function viewportBox() {
-  return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+  const { clientWidth, clientHeight } = document.scrollingElement ?? document.documentElement;
+  // A larger gap is a phone that has zoomed out to fit a wide page.
+  const side = (/** @type {number} */ outer, /** @type {number} */ inner) => (Math.abs(outer - inner) <= WIDEST_SCROLLBAR ? inner : outer);
+  return { left: 0, top: 0, right: side(innerWidth, clientWidth), bottom: side(innerHeight, clientHeight) };
 }
 
 /** @param {Box} box @param {number} across @param {number} down @returns {Point} */

@@ -30,10 +30,15 @@ function announceChange(field) {
   field.dispatchEvent(new Event('change', { bubbles: true }));
 }
 
+/** @param {{ handle: number }} request */
+export function focusField({ handle }) {
+  if (!takeFocus(fieldOf(handle))) throw new NotReady('other', 'the field does not take the focus');
+}
+
 /** Focuses a field and selects what it holds. @param {{ handle: number }} request @returns {'picked' | 'empty' | 'selected'} */
 export function beginFill({ handle }) {
   const field = fieldOf(handle);
-  if (!takeFocus(field)) throw new NotReady('other', 'the field does not take the focus');
+  focusField({ handle });
   if (!isTextField(field)) {
     getSelection()?.selectAllChildren(field);
     return field.textContent ? 'selected' : 'empty';
@@ -77,6 +82,11 @@ export function beginChoice({ handle, index }) {
 export function fileField({ handle, caught }) {
   if (caught && !caughtFileField) throw new Error('it is not a file field, and tapping it opened no file chooser');
   const field = (caught && caughtFileField) || fieldOf(handle);
+  if (!field.isConnected) {
+    // WebDriver takes only elements that are in the document.
+    document.head.append(field);
+    field.addEventListener('change', () => field.remove(), { once: true });
+  }
   noteInput();
   return { handle: handleOf(field), multiple: field.hasAttribute('multiple') };
 }

@@ -3,7 +3,7 @@
 import { isLeaving, nextFrame, pendingWork, startWatching, takeTabsOpened } from './activity.js';
 import { NotReady, liveNode, reachOf, reveal } from './aim.js';
 import { elementOf, nodeOf } from './dom.js';
-import { beginChoice, beginFill, eraseStorage, fileField, findFocus, pick } from './fields.js';
+import { beginChoice, beginFill, eraseStorage, fileField, findFocus, focusField, pick } from './fields.js';
 import { aimAndGuard, confirmPress, departedTick, pointerRestsOnTarget, startGuarding } from './guard.js';
 import { holdStill, isRestless, release } from './pose.js';
 import { scrollOnce } from './scrolling.js';
@@ -69,6 +69,7 @@ const calls = {
   eraseStorage,
   fileField,
   findFocus,
+  focusField,
   holdStill,
   identify: () => ({ url: location.href, title: document.title }),
   nextFrame,

@@ -1,0 +1,15 @@
+url: ${BASE_URL}/
+app: org.example.conformance
+steps:
+  - fill: { label: Name, value: "a 'b' \"c\" & $d %s" }
+  - assertVisible: "Name is [a 'b' \"c\" & $d %s]"
+  - clear: Name
+  - assertVisible: Name is []
+  - type: Åse 世界
+  - press: Backspace
+  - press: Enter
+  - assertVisible: Sent [Åse 世]
+  - press: Shift+Enter
+  - assertVisible: Sent [Åse 世] with Shift
+  - fill: { label: Notes, value: "one\ntwo" }
+  - assertText: { label: Notes, equals: one two }
