@@ -30,7 +30,7 @@ fn twenty_checks_of_todomvc_are_all_clean() {
     let (project, _site) = todomvc(Target::Chromium, "react");
     project.update("flow.yaml");
     for _ in 0..20 {
-        project.check("flow.yaml").is_clean();
+        project.check("flow.yaml").checks_clean();
     }
 }
 
@@ -82,8 +82,8 @@ fn check_django(target: Target, what: &str) {
     let (admin, plan) = Admin::with_baseline(target);
     match what {
         "runs-replays-and-checks-clean" => {
-            admin.run("", &["replay", &plan, "--check-regression"]).is_clean();
-            admin.check("renamed-id").is_clean();
+            admin.run("", &["replay", &plan, "--check-regression"]).checks_clean();
+            admin.check("renamed-id").checks_clean();
             assert!(
                 admin
                     .0
@@ -125,7 +125,7 @@ for_targets!(check_django: [django_in_chromium = Chromium, django_in_firefox = F
 fn twenty_checks_of_django_are_all_clean() {
     let (admin, _) = Admin::with_baseline(Target::Chromium);
     for _ in 0..20 {
-        admin.check("").is_clean();
+        admin.check("").checks_clean();
     }
 }
 

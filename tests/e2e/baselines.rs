@@ -119,7 +119,7 @@ fn host_port_ids_masks_and_variables_do_not_move_a_baseline() {
     let _elsewhere = project.serve_page(page);
     project
         .json(&["replay", &plan, "--check-regression", "--var", "NAME=Bartholomew"])
-        .is_clean()
+        .checks_clean()
         .says("masked where NAME is shown");
     // With the same value nothing is masked, so a change beside it is found.
     let _changed =
@@ -155,7 +155,7 @@ fn without_a_baseline_a_check_is_blocked_until_the_run_is_accepted() {
     .unwrap();
     project.json(&["baseline", "accept", "downloaded"]).exits(0);
     std::fs::rename(project.path("flow.yaml"), project.path("moved.yaml")).unwrap();
-    project.check("moved.yaml").is_clean();
+    project.check("moved.yaml").checks_clean();
 
     assert_eq!(project.json(&["baseline", "list"]).exits(0).document()["baselines"][0]["steps"], 1);
     project.text(&["baseline", "show", "moved.yaml"]).exits(0).says("assertVisible \"Home\"");
@@ -176,7 +176,7 @@ fn another_renderer_is_blocked_until_its_pictures_are_added() {
 
     let run = project.check("flow.yaml").exits(3).says("qa-agent baseline accept run-").run();
     project.json(&["baseline", "accept", run["runId"].as_str().unwrap()]).exits(0);
-    project.check("flow.yaml").is_clean();
+    project.check("flow.yaml").checks_clean();
     assert!(project.path(format!("{BASELINE}/other-browser/start.png")).is_file());
 }
 
@@ -188,7 +188,7 @@ fn fewer_pictures_are_said_and_missing_ones_block() {
     );
     let sparse = project
         .json(&["run", "flow.yaml", "--check-regression", "--screenshots", "checkpoints"])
-        .is_clean()
+        .checks_clean()
         .says("2 of the baseline's pictures were not compared");
     assert_eq!(
         sparse.steps("screenshot").iter().map(String::is_empty).collect::<Vec<_>>(),
@@ -247,13 +247,14 @@ fn a_plan_describes_its_steps_and_replays_without_its_flow() {
     );
     assert_eq!(tap["fallbackLocators"][0]["strategy"], "role");
     std::fs::remove_file(project.path("flow.yaml")).unwrap();
-    project.json(&["replay", &plan, "--check-regression"]).is_clean();
+    project.json(&["replay", &plan, "--check-regression"]).checks_clean();
 }
 
 #[test]
 fn a_damaged_or_newer_plan_is_named_and_left_alone() {
     let (project, _site, plan) = with_baseline(&wizard(&["Cart"]), "steps: [{ tap: Next }]");
-    let edits: [(fn(&mut Value), &str); 5] = [
+    type Edit = fn(&mut Value);
+    let edits: [(Edit, &str); 5] = [
         (|plan| plan["formatVersion"] = 2.into(), "newer"),
         (|plan| plan["steps"] = Value::Array(Vec::new()), "no steps"),
         (|plan| plan["steps"][0]["locator"]["value"] = "Other".into(), "`locator` of op-step-1"),

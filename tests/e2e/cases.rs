@@ -13,12 +13,12 @@ fn check_case(target: Target, name: &str) {
         "fail" => assert_eq!(project.json(&["run", "flow.yaml"]).exits(1).run()["outcome"], "FAIL"),
         "stable" => {
             project.update("flow.yaml");
-            project.check("flow.yaml").is_clean();
-            project.check("flow.yaml").is_clean();
+            project.check("flow.yaml").checks_clean();
+            project.check("flow.yaml").checks_clean();
         }
         "regression" => {
             project.update("flow.yaml");
-            project.check("flow.yaml").is_clean();
+            project.check("flow.yaml").checks_clean();
             let _changed = project.serve(&folder.join("changed"));
             assert_eq!(project.check("flow.yaml").exits(1).changes(), ["screen-diff@1"]);
         }
@@ -49,7 +49,7 @@ fn check_rule(target: Target, name: &str) {
             ("pass", None) => drop(project.json(&["run", path]).exits(0)),
             ("stable", None) => {
                 project.update(path);
-                project.check(path).is_clean();
+                project.check(path).checks_clean();
             }
             (_, words) => {
                 let message =

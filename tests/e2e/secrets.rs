@@ -43,7 +43,7 @@ fn check_entry(target: Target, how: &str) {
     // The plan holds no password, and finds it in the flow.
     let replayed = project
         .json(&["replay", stored.run()["operationPlan"].as_str().unwrap(), "--check-regression"])
-        .is_clean();
+        .checks_clean();
     assert_nowhere(&project, &replayed);
 }
 
@@ -92,7 +92,7 @@ fn a_password_that_is_also_a_word_of_ours_or_of_the_address_breaks_nothing() {
         let _site = project.serve_page(LEAKY);
         project.write("flow.yaml", format!("url: ${{BASE_URL}}/index.html\nsteps:\n  - fill: {{ label: Code, value: {password} }}\n  - tap: {{ text: Go, rightOf: Hint }}\n"));
         let plan = project.update("flow.yaml");
-        project.json(&["replay", &plan, "--check-regression"]).is_clean();
+        project.json(&["replay", &plan, "--check-regression"]).checks_clean();
     }
 }
 

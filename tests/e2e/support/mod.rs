@@ -278,7 +278,7 @@ impl Finished {
     }
 
     #[track_caller]
-    pub fn is_clean(self) -> Self {
+    pub fn checks_clean(self) -> Self {
         let finished = self.exits(0);
         assert_eq!(finished.run()["regression"]["verdict"], "clean");
         finished
