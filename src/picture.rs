@@ -63,6 +63,11 @@ impl Area {
         Self { left: x, top: y, right: x + 1, bottom: y + 1 }
     }
 
+    /// How many pixels it has.
+    pub fn size(&self) -> u64 {
+        u64::from(self.right - self.left) * u64::from(self.bottom - self.top)
+    }
+
     pub fn contains(&self, x: u32, y: u32) -> bool {
         (self.left..self.right).contains(&x) && (self.top..self.bottom).contains(&y)
     }

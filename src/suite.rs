@@ -7,7 +7,7 @@ use qa_agent_core::Platform;
 use crate::engine::journal::{Journal, Origin, Outcome};
 use crate::engine::plan::Plan;
 use crate::engine::{self, Given, Job, Setting};
-use crate::flow::Flow;
+use crate::flow::{self, Flow};
 use crate::input_error::InputError;
 use crate::platforms::{self, Connection};
 use crate::profiles::{self, Profile};
@@ -54,10 +54,23 @@ pub fn assign(
                 .map_or_else(|| platform.to_string(), |profile| profile.name.clone());
             let job = Job::prepare(flow.clone(), origin.clone(), platform, name, given)?;
             if baseline_use != BaselineUse::Ignore {
-                Baseline::open(
+                let stored = Baseline::open(
                     store,
                     baseline::location(store, &origin.flow_key, platform, &job.profile),
                 )?;
+                // A flow that was copied with its id must not take over the original's baseline.
+                let other_path = stored
+                    .map(|stored| stored.journey.origin.flow_path)
+                    .filter(|path| *path != origin.flow_path);
+                if let Some(other) = other_path
+                    .and_then(|path| flow::load(&store.project().join(path)).ok())
+                    .filter(|_| baseline_use == BaselineUse::Update)
+                {
+                    refuse_shared_ids(&[
+                        (Origin::of(&other, store), other),
+                        (origin.clone(), flow.clone()),
+                    ])?;
+                }
             }
             assignments.push(Assignment { job, profile });
         }

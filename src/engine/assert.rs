@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 use qa_agent_core::text::{abridge, contains_phrase, normalise};
-use qa_agent_core::{Action, Expectation, Finder, Purpose, Selector};
+use qa_agent_core::{Action, Expectation, Finder, Purpose, Role, Selector};
 use url::{Position, Url};
 
 use super::Halt;
@@ -57,7 +57,7 @@ impl Runner<'_> {
                 self.require_settled(finder.screen(), Need::Proof, wait)?;
                 let text = finder.text_of(index);
                 if self.variables.is_secret(into) {
-                    self.recorder.add_secret(into, &text)?;
+                    self.recorder.add_secret(into, &text, false)?;
                 }
                 self.variables.set(into, text);
                 Ok(())
@@ -82,7 +82,10 @@ impl Runner<'_> {
                 Err(Setback::Missing(format!("{} is hidden by {cover}", finder.describe(index))))
             }
             // Where the words only found the element, all of its text is meant.
-            None => Ok(finder.owner_of(index)),
+            None => Ok(finder.screen().elements[index]
+                .parent
+                .filter(|_| finder.screen().elements[index].role == Role::Text)
+                .unwrap_or(index)),
         }
     }
 
@@ -97,10 +100,26 @@ impl Runner<'_> {
         if finder.screen().system_dialog {
             return Err(Setback::NotYet(open_dialog(finder)));
         }
+        if let Some(status) = finder.screen().error_status.filter(|&status| status >= 500) {
+            return Err(Setback::NotYet(format!(
+                "the server answered with HTTP {status}, and an error page rules nothing out"
+            )));
+        }
         let found = finder.find(target, Purpose::See).elements;
         match (found.len(), wanted) {
             (count, wanted) if count == wanted => {
-                self.require_settled(finder.screen(), Need::Proof, wait)
+                self.require_settled(finder.screen(), Need::Proof, wait)?;
+                if let Some(scope) = target
+                    .within
+                    .as_ref()
+                    .filter(|scope| finder.find(scope, Purpose::See).elements.is_empty())
+                {
+                    self.note(format!(
+                        "nothing matches {}, so nothing could be within it",
+                        scope.in_words()
+                    ));
+                }
+                Ok(())
             }
             (_, 0) => Err(Setback::NotYet(format!(
                 "{} is still there: {}",

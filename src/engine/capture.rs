@@ -1,10 +1,10 @@
 //! Evidence: the screen that an action and its assertions led to, and its picture.
 
-use qa_agent_core::{Finder, Purpose, Rect};
+use qa_agent_core::{Element, Finder, Purpose, Rect};
 use url::{Position, Url};
 
-use super::identity::ScreenIdentity;
-use super::journal::{Capture, Event, Picture, ShownText, ShownVariable, Tree};
+use super::identity::{ScreenIdentity, with_references};
+use super::journal::{Capture, Event, Mask, Picture, ShownText, ShownVariable, Tree};
 use super::runner::Runner;
 use super::settle::Need;
 use super::wait::{Setback, Wait};
@@ -88,13 +88,17 @@ impl Runner<'_> {
         } else {
             None
         };
-        let masked: Vec<usize> = self
-            .job
-            .masks
-            .iter()
-            .flat_map(|mask| finder.find(mask, Purpose::See).elements)
-            .map(|index| mask_owner(finder, index))
-            .collect();
+        let mut masked: Vec<(Option<String>, usize)> = Vec::new();
+        for (selector, written) in self.job.masks.iter().zip(&self.job.flow.context.mask) {
+            let matches = finder.find(selector, Purpose::See).elements.into_iter();
+            masked.extend(
+                matches.map(|index| (Some(written.value.in_words()), mask_owner(finder, index))),
+            );
+        }
+        let left_out: Vec<usize> = masked.iter().map(|&(_, index)| index).collect();
+        let asserted = std::mem::take(&mut self.asserted)
+            .into_iter()
+            .filter_map(|handle| screen.index_of(handle));
         let values = self.shown_values();
 
         let mut steps = std::mem::take(&mut self.uncaptured);
@@ -103,18 +107,28 @@ impl Runner<'_> {
         let capture = Capture {
             steps,
             checkpoint: checkpoint.map(str::to_owned),
-            screen: ScreenIdentity::of(finder, &masked, &values),
+            screen: ScreenIdentity::of(finder, &left_out, &values),
             picture: None,
             tree: None,
         };
         let Some(png) = png else {
-            return Ok(self.recorder.append(Event::Capture(capture))?);
+            return Ok(self.recorder.append(Event::Capture(Box::new(capture)))?);
         };
         let (width, _) = picture::dimensions(&png).map_err(|error| {
             Setback::Final(Halt::Blocked(format!("the device's picture cannot be read: {error}")))
         })?;
-        let picture =
-            describe_picture(finder, f64::from(width) / screen.viewport.width, &masked, &values);
+        let mut picture =
+            describe_picture(finder, f64::from(width) / screen.viewport.width, masked, &values);
+        let is_masked = |index: usize| {
+            left_out
+                .iter()
+                .any(|&mask| screen.contains(mask, index) || screen.contains(index, mask))
+        };
+        let beyond = asserted.filter(|&index| {
+            !screen.elements[index].bounds.overlaps(&screen.viewport) && !is_masked(index)
+        });
+        picture.beyond =
+            beyond.map(|index| with_references(&finder.text_around(index), &values)).collect();
         Ok(self.recorder.append_pictured(
             capture,
             picture,
@@ -151,7 +165,7 @@ fn mask_owner(finder: &Finder<'_>, index: usize) -> usize {
 fn describe_picture(
     finder: &Finder<'_>,
     scale: f64,
-    masked: &[usize],
+    mut masked: Vec<(Option<String>, usize)>,
     values: &[(String, String)],
 ) -> Picture {
     let screen = finder.screen();
@@ -159,16 +173,19 @@ fn describe_picture(
     let mask = |bounds: Rect| Area::covering(&bounds, scale, MASK_MARGIN);
 
     // The number of dots in a password field tells its length, which is not the baseline's to know.
-    let passwords = screen.elements.iter().filter(|element| {
+    let holds_password = |element: &Element| {
         element.password && element.value.as_ref().is_some_and(|dots| !dots.is_empty())
-    });
-    let masks: Vec<Area> = masked
+    };
+    let always = screen
+        .elements
         .iter()
-        .map(|&index| &screen.elements[index])
-        .chain(passwords)
-        .map(|element| element.bounds)
-        .filter(in_view)
-        .map(mask)
+        .enumerate()
+        .filter(|(_, element)| element.restless || holds_password(element));
+    masked.extend(always.map(|(index, _)| (None, index)));
+    let boxes = masked.into_iter().map(|(rule, index)| (rule, screen.elements[index].bounds));
+    let masks: Vec<Mask> = boxes
+        .filter(|(_, bounds)| in_view(bounds))
+        .map(|(rule, bounds)| Mask { rule, area: mask(bounds) })
         .collect();
     let mut shows = Vec::new();
     for (name, value) in values {
@@ -186,15 +203,15 @@ fn describe_picture(
             scale,
             0.0,
         );
-        masks.iter().any(|mask| mask.contains(left, top))
+        masks.iter().any(|mask| mask.area.contains(left, top))
     };
     let lines =
         finder.lines().into_iter().filter(|(_, bounds)| in_view(bounds) && !is_left_out(bounds));
     let texts = lines
         .map(|(text, bounds)| ShownText {
-            text: super::identity::with_references(&text, values),
+            text: with_references(&text, values),
             area: Area::covering(&bounds, scale, 0.0),
         })
         .collect();
-    Picture { file: String::new(), sha256: String::new(), masks, shows, texts }
+    Picture { file: String::new(), sha256: String::new(), masks, shows, texts, beyond: Vec::new() }
 }

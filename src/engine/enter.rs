@@ -1,13 +1,15 @@
 //! Steps that set a control, each of which checks afterwards that the control took it.
 
-use qa_agent_core::text::{abridge, normalise, same_but_for_case};
-use qa_agent_core::{Choice, Command, Element, Finder, Gesture, Purpose, Role, Selector, Target};
+use qa_agent_core::text::{abridge, contains_phrase, normalise, same_but_for_case};
+use qa_agent_core::{
+    Choice, Command, Element, Finder, Gesture, Handle, Purpose, Role, Selector, Target,
+};
 
 use super::Halt;
 use super::runner::Runner;
 use super::settle::Need;
 use super::wait::{Setback, Wait};
-use crate::flow::Step;
+use crate::flow::{Step, template};
 
 impl Runner<'_> {
     /// Makes text a secret before it goes into a password field. `field` is `None` if unknown.
@@ -23,11 +25,11 @@ impl Runner<'_> {
         else {
             return Ok(());
         };
-        self.recorder.add_secret(name, text)?;
         let written = step.action.clone().entered_text().cloned().unwrap_or_default();
+        self.recorder.add_secret(name, text, template::names(&written).is_empty())?;
         for variable in self.job.variables_behind(&written) {
-            self.recorder
-                .add_secret(&variable, self.variables.get(&variable).unwrap_or_default())?;
+            let value = self.variables.get(&variable).unwrap_or_default();
+            self.recorder.add_secret(&variable, value, self.variables.is_spelled_out(&variable))?;
         }
         Ok(())
     }
@@ -51,10 +53,23 @@ impl Runner<'_> {
         if text.ends_with('\n') {
             return Ok(());
         }
-        let read_back = async |_: &mut Self, finder: &Finder<'_>, _: &mut Wait| {
-            // A field that is gone has been acted on by the app, as a code field is when it is full.
-            let Some(index) = finder.screen().index_of(handle) else { return Ok(()) };
-            let (field, held) = (&finder.screen().elements[index], finder.text_of(index));
+        let read_back = async |runner: &mut Self, finder: &Finder<'_>, _: &mut Wait| {
+            let screen = finder.screen();
+            if screen.system_dialog {
+                return Err(Setback::Final(Halt::Failed(unverifiable("`tap` and `type`"))));
+            }
+            // A field that is gone, and not redrawn, has been acted on, as a code field is when it is full.
+            let Some(index) =
+                screen.index_of(handle).or_else(|| only_match(finder, target, Purpose::Edit))
+            else {
+                runner.note("the field left the screen, so it could not be read back".into());
+                return Ok(());
+            };
+            let (field, held) = (&screen.elements[index], finder.text_of(index));
+            // Some fields become password fields only once they have the focus.
+            if field.password {
+                runner.entering(text, Some(field), step)?;
+            }
             let took = if field.password {
                 held.chars().count() == text.chars().count()
             } else {
@@ -64,7 +79,7 @@ impl Runner<'_> {
                 Setback::NotYet(format!("the field holds \"{}\", not what was entered; if the app is meant to change it, use `tap` and `type`", abridge(&held, 200)))
             })
         };
-        self.poll(self.wait(self.timeout_of(step), []), read_back).await
+        self.poll(self.wait(self.timeout_of(step), [target]), read_back).await
     }
 
     pub(super) async fn set_checked(
@@ -96,16 +111,13 @@ impl Runner<'_> {
         redrawn.checked = None;
         let verify = async |runner: &mut Self, finder: &Finder<'_>, wait: &mut Wait| {
             let screen = finder.screen();
-            // The confirmation that the tap opened is for the next step to answer.
             if screen.system_dialog {
-                runner.note("a dialog opened, so the result could not be verified".into());
-                return Ok(());
+                return Err(Setback::Final(Halt::Failed(unverifiable("`tap`"))));
             }
             runner.require_settled(screen, Need::Picture, wait)?;
             let same = screen.index_of(handle);
-            let again = Some(finder.find(&redrawn, Purpose::Toggle).elements)
-                .filter(|found| found.len() == 1 && redrawn.index.is_none())
-                .map(|found| found[0]);
+            let again =
+                only_match(finder, &redrawn, Purpose::Toggle).filter(|_| redrawn.index.is_none());
             match same.filter(|&index| !screen.elements[index].hidden).or(again).or(same).map(|index| screen.elements[index].checked) {
                 Some(state) if state == Some(wanted) => Ok(()),
                 Some(_) => Err(Setback::NotYet(format!("{} was tapped but is still {}", target.in_words(), if wanted { "unticked" } else { "ticked" }))),
@@ -125,51 +137,106 @@ impl Runner<'_> {
         let choose = async |runner: &mut Self, finder: &Finder<'_>, wait: &mut Wait| {
             let list = &finder.screen().elements
                 [runner.ready(finder, target, Purpose::Choose, wait).await?];
-            if !list.choices.is_empty() {
-                let position = choice_named(&list.choices, option)?;
-                if list.choices[position].selected {
-                    runner.capture_before_action(finder, wait).await?;
-                } else {
-                    runner.send(&Command::Select(list.handle, position), finder, wait).await?;
+            let command = match list.role {
+                _ if !list.choices.is_empty() => {
+                    let position = choice_named(&list.choices, option)?;
+                    (!list.choices[position].selected)
+                        .then_some(Command::Select(list.handle, position))
                 }
-                return Ok(Some(list.handle));
+                Role::Listbox => None,
+                _ => Some(Command::Touch(Gesture::Tap, Target::Element(list.handle, None))),
+            };
+            match command {
+                Some(command) => runner.send(&command, finder, wait).await?,
+                None => runner.capture_before_action(finder, wait).await?,
             }
-            // A list that the app draws itself is opened, unless it always is.
-            if list.role != Role::Listbox {
-                runner
-                    .send(
-                        &Command::Touch(Gesture::Tap, Target::Element(list.handle, None)),
-                        finder,
-                        wait,
-                    )
-                    .await?;
-            }
-            Ok(None)
+            let lists = finder
+                .screen()
+                .elements
+                .iter()
+                .filter(|other| other.role == Role::Listbox && other.handle != list.handle);
+            let foreign = lists
+                .filter(|other| !other.labels.is_empty() && other.labels != list.labels)
+                .map(|other| other.handle);
+            Ok((list.clone(), foreign.collect::<Vec<_>>()))
         };
-        let native = self.poll(wait, choose).await?;
+        let (list, foreign) = self.poll(wait, choose).await?;
+        let entry = if list.choices.is_empty() {
+            Some(self.tap_entry(&list, &foreign, target, option, step).await?)
+        } else {
+            None
+        };
+        let verify = async |_: &mut Self, finder: &Finder<'_>, _: &mut Wait| {
+            let screen = finder.screen();
+            let Some(index) = screen.index_of(list.handle) else { return Ok(()) };
+            let took = match entry.map(|entry| screen.index_of(entry)) {
+                None => {
+                    screen.elements[index].choices
+                        [choice_named(&screen.elements[index].choices, option)?]
+                    .selected
+                }
+                // The list closed on it.
+                Some(None) => true,
+                Some(Some(entry)) => {
+                    let shown = list.role != Role::Listbox
+                        && contains_phrase(&finder.text_of(index), &finder.text_of(entry));
+                    shown
+                        || screen
+                            .lineage(entry)
+                            .any(|outer| screen.elements[outer].selected == Some(true))
+                }
+            };
+            took.then_some(()).ok_or_else(|| {
+                Setback::NotYet(format!(
+                    "\"{option}\" was chosen, but the list does not show it as chosen"
+                ))
+            })
+        };
+        self.poll(self.wait(self.timeout_of(step), []), verify).await
+    }
+
+    /// Taps an entry of a list that the app draws itself. A combobox's entries may be anywhere in
+    /// the page, but not in the `foreign` lists: those of other fields, which were there before.
+    async fn tap_entry(
+        &mut self,
+        list: &Element,
+        foreign: &[Handle],
+        target: &Selector,
+        option: &str,
+        step: &Step,
+    ) -> Result<Handle, Halt> {
         let mut entry = Selector::text(option);
         entry.role = Some(Role::Option);
-        let finish = async |runner: &mut Self, finder: &Finder<'_>, wait: &mut Wait| {
-            let Some(handle) = native else {
-                let entry = runner.touch_target(finder, &entry, wait).await?;
-                return runner.send(&Command::Touch(Gesture::Tap, entry), finder, wait).await;
-            };
-            let choices = finder
-                .screen()
-                .index_of(handle)
-                .map(|index| &finder.screen().elements[index].choices);
-            match choices {
-                Some(choices) if !choices[choice_named(choices, option)?].selected => {
-                    Err(Setback::NotYet(format!("\"{option}\" was chosen but did not stay so")))
-                }
-                _ => Ok(()),
+        entry.within = (list.role == Role::Listbox).then(|| Box::new(target.clone()));
+        let tap = async |runner: &mut Self, finder: &Finder<'_>, wait: &mut Wait| {
+            let screen = finder.screen();
+            let index = runner.ready(finder, &entry, Purpose::Touch, wait).await?;
+            if screen.lineage(index).any(|outer| foreign.contains(&screen.elements[outer].handle)) {
+                return Err(Setback::NotYet(format!(
+                    "the list has no entry \"{option}\"; another list has"
+                )));
             }
+            let handle = screen.elements[index].handle;
+            runner
+                .send(&Command::Touch(Gesture::Tap, Target::Element(handle, None)), finder, wait)
+                .await?;
+            Ok(handle)
         };
         // The list itself was found, so an optional step has no excuse for a missing entry.
-        self.poll(self.wait(self.timeout_of(step), []), finish).await.map_err(|halt| {
+        self.poll(self.wait(self.timeout_of(step), [target]), tap).await.map_err(|halt| {
             if let Halt::Absent(reason) = halt { Halt::Failed(reason) } else { halt }
         })
     }
+}
+
+fn unverifiable(instead: &str) -> String {
+    format!(
+        "a dialog opened, so the result cannot be verified; use {instead}, then `dialog` and an assertion"
+    )
+}
+
+fn only_match(finder: &Finder<'_>, selector: &Selector, purpose: Purpose) -> Option<usize> {
+    if let [index] = finder.find(selector, purpose).elements[..] { Some(index) } else { None }
 }
 
 /// The entry with this text, in this case or another, or else with this value.
@@ -202,20 +269,34 @@ fn choice_named(choices: &[Choice], wanted: &str) -> Result<usize, Setback> {
     }
 }
 
-/// Whether a field took `entered`. It may format and complete it, but not lose any of it or keep
-/// what it held `before`.
+/// Whether a field took `entered`. It may format and complete it, but not lose any of it, change a
+/// number, or keep what it held `before`.
 fn holds_entered_text(held: &str, entered: &str, before: &str) -> bool {
     let gist = |text: &str| {
         normalise(text)
             .chars()
-            .filter(|c| c.is_alphanumeric() || !c.is_ascii())
+            .filter(|c| c.is_alphanumeric() || (!c.is_ascii() && !"€£¥".contains(*c)))
             .flat_map(char::to_lowercase)
             .collect::<String>()
     };
-    let (held, entered, before) = (gist(held), gist(entered), gist(before));
-    let kept_old = !before.is_empty()
-        && [format!("{before}{entered}"), format!("{entered}{before}")].contains(&held);
-    held == entered || (!kept_old && (held.starts_with(&entered) || held.ends_with(&entered)))
+    let (now, wanted, old) = (gist(held), gist(entered), gist(before));
+    if wanted.is_empty() {
+        return now.is_empty() && (entered.trim().is_empty() || !held.is_empty());
+    }
+    if let Some(number) = entered.trim().parse::<f64>().ok().filter(|number| number.is_finite()) {
+        let figures: String =
+            held.chars().filter(|c| c.is_ascii_digit() || "-.,".contains(*c)).collect();
+        let readings = [figures.replace(',', ""), figures.replace('.', "").replace(',', ".")];
+        // Plain digits may be a phone number or a date, which a field groups as it likes.
+        let plain = !entered.contains(['.', '-']);
+        return readings.iter().any(|reading| reading.parse() == Ok(number))
+            || (plain
+                && (now == wanted
+                    || (wanted.len() >= 7 && now.ends_with(&wanted) && now != old + &wanted)));
+    }
+    let kept_old = !old.is_empty()
+        && (now == old || now == format!("{old}{wanted}") || now == format!("{wanted}{old}"));
+    now == wanted || (!kept_old && (now.starts_with(&wanted) || now.ends_with(&wanted)))
 }
 
 #[cfg(test)]
@@ -227,6 +308,13 @@ mod tests {
         assert!(holds_entered_text("(555) 010-0199", "5550100199", ""));
         assert!(holds_entered_text("$5.00", "5", "$3.00"));
         assert!(holds_entered_text("", "", "old"));
+        assert!(holds_entered_text("1.234,50 €", "1234.5", ""));
+        assert!(holds_entered_text("+1 555 010 0199", "5550100199", ""));
+        assert!(holds_entered_text("Oslo", "Osl", ""));
+        assert!(!holds_entered_text("50", "5", "50"));
+        assert!(!holds_entered_text("1999", "19.99", ""));
+        assert!(!holds_entered_text("19.99", "-19.99", ""));
+        assert!(!holds_entered_text("default", "", "other"));
         assert!(!holds_entered_text("1234", "123456", ""));
         assert!(!holds_entered_text("oldnew", "new", "old"));
         assert!(!holds_entered_text("old", "", "old"));

@@ -14,12 +14,18 @@ const MOST_HEADINGS: usize = 3;
 const NAME_LENGTH: usize = 60;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ScreenIdentity {
     /// The path or activity, with `:id` for each id in it.
     pub route: String,
     /// It lies over the screen of its route.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub dialog: bool,
+    /// All that a dialog of the browser says. It stands in for the picture that cannot be taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_status: Option<u16>,
     pub headings: Vec<String>,
     /// Its landmarks and controls, such as `button Save`.
     pub structure: BTreeSet<String>,
@@ -67,6 +73,10 @@ impl ScreenIdentity {
         Self {
             route: route_of(&screen.route, values),
             dialog: dialog.is_some(),
+            message: dialog
+                .filter(|_| screen.system_dialog)
+                .map(|dialog| with_references(&finder.text_of(dialog), values)),
+            error_status: screen.error_status,
             headings,
             structure: controls.chain(landmarks).collect(),
         }
@@ -79,7 +89,7 @@ impl ScreenIdentity {
 
     /// Whether both are one screen, perhaps with other data or in another state.
     pub fn is_same(&self, other: &Self) -> bool {
-        if self.dialog != other.dialog {
+        if (self.dialog, self.error_status) != (other.dialog, other.error_status) {
             return false;
         }
         let (ours, theirs) = (&self.structure, &other.structure);
@@ -256,9 +266,10 @@ mod tests {
     fn screen(route: &str, heading: &str, controls: &[&str]) -> ScreenIdentity {
         ScreenIdentity {
             route: route.into(),
-            dialog: false,
+
             headings: vec![heading.into()],
             structure: controls.iter().map(|&control| control.into()).collect(),
+            ..Default::default()
         }
     }
 

@@ -1,14 +1,18 @@
 //! A flow made ready for one platform and profile, and checked before anything runs.
 
+use percent_encoding::percent_decode_str;
 use qa_agent_core::{Action, Capabilities, Platform, Selector, TextUse};
 use url::Url;
 
 use super::Halt;
 use super::journal::Origin;
+use super::redact::Redactor;
 use super::variables::{Given, Variables};
-use crate::flow::{Flow, Part, Written, defect_of, template};
-use crate::input_error::InputError;
+use crate::flow::{Flow, Part, Step, Written, defect_of, template};
+use crate::input_error::{InputError, Place};
 
+/// Stands for the password in `https://user:password@host`.
+const URL_PASSWORD: &str = "URL_PASSWORD";
 const WEB_SCHEMES: [&str; 5] = ["http", "https", "file", "data", "about"];
 
 pub struct Job {
@@ -84,25 +88,39 @@ impl Job {
     }
 
     /// An error that quotes no secret.
-    fn refusal(&self, place: &crate::input_error::Place, defect: &str) -> InputError {
+    fn refusal(&self, place: &Place, defect: &str) -> InputError {
         place
             .error(self.redactor().text(defect))
             .help("check the values of the variables that it uses")
     }
 
-    pub(super) fn redactor(&self) -> super::redact::Redactor {
-        let mut redactor = super::redact::Redactor::default();
+    /// A redactor for the secrets that are known before the run.
+    pub(super) fn redactor(&self) -> Redactor {
+        let mut redactor = Redactor::default();
         for (name, value) in
             self.variables.iter().filter(|&(name, _)| self.variables.is_secret(name))
         {
             redactor.add(name, value);
+            if self.variables.is_spelled_out(name) {
+                redactor.add_spelled_out(name, value);
+            }
         }
-        let start = self.start.as_deref().and_then(|start| Url::parse(start).ok());
-        if let Some(password) = start.as_ref().and_then(Url::password) {
-            redactor.add(
-                "URL_PASSWORD",
-                &percent_encoding::percent_decode_str(password).decode_utf8_lossy(),
-            );
+        let mut addresses: Vec<String> = self.start.iter().cloned().collect();
+        for mut part in self.flow.clone().parts() {
+            let _ = self.variables.fill_all(|visit| part.visit_texts(visit));
+            if let Part::Step(Step { action: Action::Open { url }, .. }) = part {
+                addresses.push(url.clone());
+            }
+        }
+        for url in addresses.iter().flat_map(|address| Url::parse(address)) {
+            let password =
+                percent_decode_str(url.password().unwrap_or_default()).decode_utf8_lossy();
+            redactor.add(URL_PASSWORD, &password);
+            if !self.variables.iter().any(|(name, value)| {
+                value.contains(&*password) && !self.variables.is_spelled_out(name)
+            }) {
+                redactor.add_spelled_out(URL_PASSWORD, &password);
+            }
         }
         redactor
     }

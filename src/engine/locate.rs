@@ -54,12 +54,12 @@ impl Runner<'_> {
         selector: &Selector,
         purpose: Purpose,
         wait: &mut Wait,
-    ) -> Result<(Vec<usize>, bool), Setback> {
+    ) -> Result<(Vec<usize>, Option<usize>), Setback> {
         let matches = finder.find(selector, purpose);
         if matches.elements.is_empty() {
             return Err(miss(finder, selector, purpose));
         }
-        if matches.partial {
+        if matches.partial.is_some() {
             self.require_settled(finder.screen(), Need::Proof, wait)?;
         }
         Ok((matches.elements, matches.partial))
@@ -77,13 +77,13 @@ impl Runner<'_> {
         Ok(elements[0])
     }
 
-    /// A match that a person could see, and whether it is a partial one.
+    /// A match that a person could see, and the element that matched only in part, if any.
     pub(super) async fn sighted(
         &mut self,
         finder: &Finder<'_>,
         selector: &Selector,
         wait: &mut Wait,
-    ) -> Result<(usize, bool), Setback> {
+    ) -> Result<(usize, Option<usize>), Setback> {
         let (elements, partial) = self.matches(finder, selector, Purpose::See, wait)?;
         let mut covered = None;
         for &index in elements.iter().take(MOST_PROBED) {
@@ -191,10 +191,11 @@ impl Runner<'_> {
     }
 
     /// Notes which element the step is about, for the journal.
-    pub(super) fn remember(&mut self, finder: &Finder<'_>, index: usize, partial: bool) {
+    pub(super) fn remember(&mut self, finder: &Finder<'_>, index: usize, partial: Option<usize>) {
         let owner = finder.owner_of(index);
         let element = &finder.screen().elements[owner];
-        self.evidence.partial_match = partial.then(|| finder.text_around(index));
+        self.evidence.partial_match = partial.map(|partial| finder.text_around(partial));
+        self.evidence.handle = Some(finder.screen().elements[index].handle);
         self.evidence.element = Some(Fingerprint {
             role: element.role,
             name: qa_agent_core::text::abridge(&finder.name_of(owner), 200),

@@ -1,7 +1,7 @@
 //! Keeps secrets out of everything that is stored or shown.
 //!
 //! A secret is replaced by a reference to its variable, such as `${PASSWORD}`. That tells a reader
-//! what stood there, and keeps a plan replayable even when a password is also a word in a URL.
+//! what stood there, and keeps a plan replayable when the flow spells its password out.
 
 use std::borrow::Cow;
 
@@ -18,9 +18,12 @@ use crate::flow::template;
 #[rustfmt::skip]
 const OWN_WORDS: &[&str] = &[
     "action", "area", "digest", "direction", "file", "flowKey", "flowPath", "into", "joins", "kind",
-    "masks", "orientation", "outcome", "phase", "platform", "platforms", "point", "profile",
+    "orientation", "outcome", "phase", "platform", "platforms", "point", "profile",
     "renderer", "role", "runId", "screenshots", "sha256", "side", "startedAt", "status", "tree", "variable",
 ];
+/// JSON keys whose values are the flow as written. A secret from outside the flow can stand there
+/// only by chance, as `admin` does in `/admin/`. Replacing it would give it away, and change the flow.
+const FLOW_TEXT: &[&str] = &["context", "maskRules", "replay", "rule", "written"];
 /// A shorter secret is replaced only where it stands as a word, or no text would stay readable.
 const SHORTEST_ANYWHERE: usize = 4;
 
@@ -31,6 +34,8 @@ pub struct Redactor {
     secrets: Vec<(String, String)>,
     /// A group for each secret.
     pattern: Option<Regex>,
+    /// Those of the secrets that the flow's own file spells out.
+    spelled_out: Option<Box<Redactor>>,
 }
 
 impl Redactor {
@@ -55,6 +60,21 @@ impl Redactor {
         true
     }
 
+    /// Notes that the flow's own file holds a secret, and says whether that is news.
+    pub fn add_spelled_out(&mut self, name: &str, value: &str) -> bool {
+        self.spelled_out.get_or_insert_default().add(name, value)
+    }
+
+    /// The name of a secret that `text` holds, in any spelling.
+    pub fn secret_in(&self, text: &str) -> Option<&str> {
+        let mut matches = self.pattern.as_ref()?.captures_iter(text);
+        matches.find_map(|found| self.name_of(&found))
+    }
+
+    fn name_of(&self, found: &Captures<'_>) -> Option<&str> {
+        Some(&self.secrets[found.iter().skip(1).position(|group| group.is_some())?].0)
+    }
+
     pub fn secrets(&self) -> impl Iterator<Item = (&str, &str)> {
         self.secrets.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
@@ -68,25 +88,36 @@ impl Redactor {
             return text.into();
         };
         pattern.replace_all(text, |found: &Captures<'_>| {
-            match found.iter().skip(1).position(|group| group.is_some()) {
-                Some(secret) => template::reference(&self.secrets[secret].0),
-                None => found[0].to_owned(),
-            }
+            self.name_of(found).map_or_else(|| found[0].to_owned(), template::reference)
         })
     }
 
     pub fn json(&self, value: &mut Value) {
+        self.walk(value, Some(self));
+    }
+
+    /// `applying` is the redactor for the texts at this depth.
+    fn walk(&self, value: &mut Value, applying: Option<&Self>) {
         match value {
             Value::String(text) => {
-                if let Cow::Owned(redacted) = self.text(text) {
+                if let Some(Cow::Owned(redacted)) = applying.map(|redactor| redactor.text(text)) {
                     *text = redacted;
                 }
             }
-            Value::Array(values) => values.iter_mut().for_each(|value| self.json(value)),
+            Value::Array(values) => values.iter_mut().for_each(|value| self.walk(value, applying)),
             Value::Object(fields) => {
-                let foreign =
-                    fields.iter_mut().filter(|(key, _)| !OWN_WORDS.contains(&key.as_str()));
-                foreign.for_each(|(_, value)| self.json(value));
+                for (key, value) in
+                    fields.iter_mut().filter(|(key, _)| !OWN_WORDS.contains(&key.as_str()))
+                {
+                    self.walk(
+                        value,
+                        if FLOW_TEXT.contains(&key.as_str()) {
+                            self.spelled_out.as_deref()
+                        } else {
+                            applying
+                        },
+                    );
+                }
             }
             _ => {}
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::pin::Pin;
 use std::time::{Duration, Instant};
 
-use qa_agent_core::{Action, Command, Driver};
+use qa_agent_core::{Action, Command, Driver, Handle};
 
 use super::journal::{
     DeviceRecord, Event, Fingerprint, Journal, Recorder, START, SideEffectRecord, Status,
@@ -27,6 +27,8 @@ pub(super) struct Runner<'a> {
     pub patience: Patience,
     /// The steps whose screen has not been captured yet, the one that led to it first.
     pub uncaptured: Vec<usize>,
+    /// The elements that those steps asserted.
+    pub asserted: Vec<Handle>,
     /// What the current step has found out.
     pub evidence: Evidence,
     /// The variables that stand for entered text which may be a password.
@@ -41,6 +43,7 @@ pub(super) struct Runner<'a> {
 #[derive(Default)]
 pub(super) struct Evidence {
     pub element: Option<Fingerprint>,
+    pub handle: Option<Handle>,
     /// The whole text, where only a part of it matched.
     pub partial_match: Option<String>,
     pub notes: Vec<String>,
@@ -107,6 +110,7 @@ impl<'a> Runner<'a> {
             variables: job.variables.clone(),
             patience: Patience::default(),
             uncaptured: Vec::new(),
+            asserted: Vec::new(),
             evidence: Evidence::default(),
             withheld: BTreeSet::new(),
             phase: Phase::Setup,
@@ -121,6 +125,14 @@ impl<'a> Runner<'a> {
         let started = self.halt.is_none();
         self.run_phase(Phase::Setup, &flow.setup).await;
         self.run_phase(Phase::Steps, &flow.steps).await;
+        let steps = &self.recorder.journal().steps;
+        if self.halt.is_none()
+            && !steps.iter().any(|step| step.phase == Phase::Steps && step.interruption.is_none())
+        {
+            self.halt = Some(Halt::Blocked(
+                "no condition held, so no step ran and nothing was checked".into(),
+            ));
+        }
 
         // The first trouble decides the outcome, but the teardown gets its chance.
         let first = if started { self.halt.take() } else { None };
@@ -325,6 +337,7 @@ impl<'a> Runner<'a> {
                 .chain(evidence.notes)
                 .collect();
             record.element = evidence.element;
+            self.asserted.extend(evidence.handle.filter(|_| step.action.kind().only_looks()));
         }
         if halt.is_none() && self.interruption.is_none() {
             let mut replay = step.clone();

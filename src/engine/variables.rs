@@ -33,6 +33,8 @@ impl Given {
 pub struct Variables {
     values: BTreeMap<String, String>,
     declared_secret: BTreeSet<String>,
+    /// Those whose whole value stands in the flow.
+    spelled_out: BTreeSet<String>,
     /// Declared with `--secret` and not in the environment.
     pub missing_secrets: BTreeSet<String>,
 }
@@ -123,6 +125,8 @@ impl Variables {
                     self.require(inner, &default.place, flow, given, chain)
                 })?;
                 chain.pop();
+                self.spelled_out
+                    .extend(template::names(&default.value).is_empty().then(|| name.to_owned()));
                 value
             }
             (None, None, None) => {
@@ -158,6 +162,10 @@ impl Variables {
 
     pub fn is_secret(&self, name: &str) -> bool {
         self.declared_secret.contains(name) || sounds_secret(name)
+    }
+
+    pub fn is_spelled_out(&self, name: &str) -> bool {
+        self.spelled_out.contains(name)
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

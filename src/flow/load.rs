@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use qa_agent_core::{Action, Selector};
+use qa_agent_core::{Action, Selector, TextUse};
 
 use super::fields::Fields;
 use super::grammar::{self, FLOW_VERSION};
@@ -183,7 +183,22 @@ impl Loader {
             included.setup.insert(0, Item::Step(Box::new(Step::new(Action::Open { url }, place))));
         }
 
-        let given = fields.read("vars", Node::variables)?.unwrap_or_default();
+        let mut given = fields.read("vars", Node::variables)?.unwrap_or_default();
+        included.context.vars.retain(|name, _| !given.contains_key(name));
+        // A default that is made of given values belongs to this one include, like them.
+        while let Some((name, mut default)) = included
+            .context
+            .vars
+            .extract_if(.., |_, default| {
+                template::names(&default.value).iter().any(|&name| given.contains_key(name))
+            })
+            .next()
+        {
+            default.value = template::substitute(&default.value, TextUse::Literal, |name| {
+                Some(given.get(name)?.value.as_str())
+            });
+            given.insert(name, default);
+        }
         for mut part in included.parts() {
             part.visit_texts(&mut |text, text_use| {
                 *text = template::substitute(text, text_use, |name| {
@@ -197,7 +212,15 @@ impl Loader {
             }
         }
         for (name, default) in included.context.vars {
-            flow.context.vars.entry(name).or_insert(default);
+            let known = flow.context.vars.entry(name.clone()).or_insert_with(|| default.clone());
+            if known.value != default.value && known.place.path() != flow.path {
+                let message =
+                    format!("{name} has another default in {}, which is included too", known.place);
+                return Err(default
+                    .place
+                    .error(message)
+                    .help("rename one of them, or give the value in the including flow"));
+            }
         }
         flow.context.mask.append(&mut included.context.mask);
         flow.context.interruptions.append(&mut included.context.interruptions);

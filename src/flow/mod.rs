@@ -204,7 +204,9 @@ fn narrow(items: &mut Vec<Item>, platform: Platform) {
             }
             Item::Repeat { condition, body, .. } => {
                 narrow(body, platform);
-                if condition.as_ref().is_none_or(|condition| condition.allows(platform)) {
+                if !body.is_empty()
+                    && condition.as_ref().is_none_or(|condition| condition.allows(platform))
+                {
                     items.push(item);
                 }
             }

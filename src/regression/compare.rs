@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use super::align::align;
 use super::baseline::{Baseline, BaselinePicture, JourneyStep, PictureSet, START_KEY};
-use super::{Change, ChangeKind, Regression, Verdict, accept_command, pixels, words};
+use super::{Change, ChangeKind, Regression, Verdict, accept_command, masks, pixels, words};
 use crate::engine::Screenshots;
 use crate::engine::identity::ScreenIdentity;
 use crate::engine::journal::{Capture, Journal, Outcome, Picture, START, Status, StepRecord};
-use crate::picture::{self, Area};
+use crate::picture;
 use crate::store::{self, write_whole};
 
 /// A screen of the baseline, with the key of its picture.
@@ -57,7 +57,8 @@ pub fn compare(journal: &Journal, baseline: &Baseline) -> anyhow::Result<Regress
 }
 
 fn screen_subject(screen: &ScreenIdentity) -> String {
-    format!("{} \"{}\"", if screen.dialog { "dialog" } else { "screen" }, screen.title())
+    let status = screen.error_status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+    format!("{} \"{}\"{status}", if screen.dialog { "dialog" } else { "screen" }, screen.title())
 }
 
 impl<'a> Comparison<'a> {
@@ -184,7 +185,7 @@ impl<'a> Comparison<'a> {
                 .map(|&(_, capture)| capture);
             match capture {
                 Some(capture) if capture.screen.is_same(expectation.screen) => {
-                    self.compare_pictures(expectation, capture)?
+                    self.compare_looks(expectation, capture)?
                 }
                 Some(capture) if !std::mem::replace(&mut diverged, true) => {
                     let (found, wanted) = (&capture.screen, expectation.screen);
@@ -266,67 +267,68 @@ impl<'a> Comparison<'a> {
         Ok(file.into())
     }
 
-    fn compare_pictures(
+    /// Reports how a screen that is the same one looks different.
+    fn compare_looks(
         &mut self,
         expectation: &Expected<'_>,
         capture: &Capture,
     ) -> anyhow::Result<()> {
-        let (now, (set, stored)) = match (&capture.picture, self.stored(&expectation.key)) {
-            (Some(now), Some(stored)) => (now, stored),
+        // The first screen has no step of its own, but may have assertions.
+        let passed = |&step: &usize| {
+            self.journal.step(step).is_some_and(|step| step.status == Status::Passed)
+        };
+        let step = capture.steps.iter().copied().find(passed).unwrap_or(expectation.step);
+        let mut details = words::replacements(
+            expectation.screen.message.as_slice(),
+            capture.screen.message.as_slice(),
+        );
+        let mut overlay = None;
+        match (&capture.picture, self.stored(&expectation.key)) {
+            (Some(now), Some((set, stored))) => {
+                if let Some(difference) = self.compare_pixels(now, set, stored)? {
+                    details.push(words::describe(&difference, &stored.picture.texts, &now.texts));
+                    overlay = Some(self.write(
+                        &format!("diffs/{step:03}.png"),
+                        &picture::encode(&difference.overlay)?,
+                    )?);
+                }
+                details.extend(words::replacements(&stored.picture.beyond, &now.beyond));
+                details.extend(words::replacements(
+                    &masks::texts_beside_secrets(&stored.picture),
+                    &masks::texts_beside_secrets(now),
+                ));
+            }
             (now, stored) => {
                 self.unchecked += usize::from(now.is_some());
                 self.untaken += usize::from(stored.is_some());
-                return Ok(());
             }
-        };
+        }
+        if details.is_empty() {
+            return Ok(());
+        }
+        let change =
+            Change::new(ChangeKind::ScreenDiff, step, self.label(step), details.join("; "));
+        self.report_with_picture(Change { overlay, ..change }, expectation)
+    }
+
+    fn compare_pixels(
+        &mut self,
+        now: &Picture,
+        set: &PictureSet,
+        stored: &BaselinePicture,
+    ) -> anyhow::Result<Option<pixels::Difference>> {
         // The assertions after a checkpoint usually show its picture again, and its change with it.
         let pair = (stored.captured_sha256.clone(), now.sha256.clone());
         if now.sha256 == stored.captured_sha256
             || self.last_compared.replace(pair.clone()) == Some(pair)
         {
-            return Ok(());
+            return Ok(None);
         }
-        let masks = self.masks(&stored.picture, now);
+        let masks = masks::between(&stored.picture, now, &self.journal.header.mask_rules);
+        self.masked_variables.extend(masks.variables);
         let before = picture::decode(&self.baseline.png(set, stored)?)?;
         let after = picture::decode(&store::read(&self.journal.folder.join(&now.file))?)?;
-        let Some(difference) = pixels::compare(&before, &after, &masks) else {
-            return Ok(());
-        };
-        // The first screen has no step of its own, but may have assertions.
-        let step = capture.steps.iter().copied().find(|&step| {
-            step != START
-                && self.journal.step(step).is_some_and(|step| step.status == Status::Passed)
-        });
-        let step = step.unwrap_or(expectation.step);
-        let mut change = Change::new(
-            ChangeKind::ScreenDiff,
-            step,
-            self.label(step),
-            words::describe(&difference, &stored.picture.texts, &now.texts),
-        );
-        change.overlay = Some(
-            self.write(&format!("diffs/{step:03}.png"), &picture::encode(&difference.overlay)?)?,
-        );
-        self.report_with_picture(change, expectation)
-    }
-
-    /// The masks of both pictures, and wherever both show a variable that had different values.
-    fn masks(&mut self, before: &Picture, after: &Picture) -> Vec<Area> {
-        let mut masks = [&before.masks[..], &after.masks].concat();
-        for old in &before.shows {
-            for new in after.shows.iter().filter(|new| {
-                new.variable == old.variable && (new.digest != old.digest || new.digest.is_none())
-            }) {
-                masks.extend(
-                    [old.area, new.area]
-                        .into_iter()
-                        .filter(|area| !masks.contains(area))
-                        .collect::<Vec<_>>(),
-                );
-                self.masked_variables.extend(new.digest.is_some().then(|| old.variable.clone()));
-            }
-        }
-        masks
+        Ok(pixels::compare(&before, &after, &masks.areas))
     }
 
     fn conclude(mut self) -> Regression {

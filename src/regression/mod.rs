@@ -3,6 +3,7 @@
 mod align;
 pub mod baseline;
 mod compare;
+mod masks;
 pub mod pixels;
 pub mod words;
 

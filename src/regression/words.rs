@@ -42,6 +42,13 @@ pub fn describe(difference: &Difference, before: &[ShownText], after: &[ShownTex
     if sentences.is_empty() { without_texts(difference) } else { sentences.join("; ") }
 }
 
+/// Each text that another stands in place of, for texts that no picture shows.
+pub fn replacements(before: &[String], after: &[String]) -> Vec<String> {
+    let vanished = before.iter().filter(|text| !after.contains(text));
+    let appeared = after.iter().filter(|text| !before.contains(text));
+    vanished.zip(appeared).map(|(old, new)| format!("text \"{old}\" became \"{new}\"")).collect()
+}
+
 pub fn without_texts(difference: &Difference) -> String {
     let place = match &difference.regions[..] {
         [region] => format!("in {region}"),

@@ -7,6 +7,7 @@ pub mod junit;
 pub mod progress;
 pub mod terminal;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::engine::journal::{Journal, Outcome, Status};
@@ -59,12 +60,19 @@ impl RunResult {
         })
     }
 
-    /// What was not pinned, or was left out of the comparison.
-    pub fn notes(&self) -> Vec<&str> {
+    /// What was not pinned, answered with an error, or was left out of the comparison.
+    pub fn notes(&self) -> Vec<String> {
         let unpinned = self.journal.device.iter().flat_map(|device| &device.shortcomings);
+        let screens = self.journal.captures.iter().map(|capture| &capture.screen);
+        let errors: BTreeSet<String> = screens
+            .filter_map(|screen| {
+                Some(format!("{} answered with HTTP {}", screen.route, screen.error_status?))
+            })
+            .collect();
         unpinned
+            .chain(&errors)
             .chain(self.regression.iter().flat_map(|regression| &regression.notes))
-            .map(String::as_str)
+            .cloned()
             .collect()
     }
 

@@ -59,7 +59,7 @@ pub fn run(result: &RunResult) -> String {
             .flat_map(str::lines)
             .map(|reason| format!("  {}", style(tone).apply_to(plain(reason)))),
     );
-    lines.extend(result.notes().into_iter().map(|note| format!("  note: {}", plain(note))));
+    lines.extend(result.notes().into_iter().map(|note| format!("  note: {}", plain(&note))));
     lines.push(format!("  Report: {}", shown(&result.report_path())));
     lines.extend(result.plan.iter().map(|plan| format!("  Plan:   {}", shown(plan))));
     lines.join("\n")

@@ -128,6 +128,46 @@ fn host_port_ids_masks_and_variables_do_not_move_a_baseline() {
 }
 
 #[test]
+fn changes_that_no_compared_pixel_shows_are_still_found() {
+    for (page, flow) in [
+        (
+            "<button onclick=\"confirm('Charge $10?')\">Pay</button>",
+            "steps: [{ tap: Pay }, { dialog: accept }]",
+        ),
+        ("<p style='margin-top: 2000px'>Total $10</p>", "steps: [{ assertVisible: Total }]"),
+        (
+            "<p>Your test plan costs $10</p>",
+            "vars: { PASSWORD: test }\nsteps: [{ assertVisible: 'Your ${PASSWORD} plan' }]",
+        ),
+    ] {
+        let (mut project, _site, _) = with_baseline(page, flow);
+        let _changed = project.serve_page(&page.replace("$10", "$99"));
+        assert_eq!(project.check("flow.yaml").exits(1).says("$99").changes(), ["screen-diff@1"]);
+    }
+}
+
+#[test]
+fn a_mask_ends_with_its_rule_and_does_not_swell_over_the_page() {
+    let page = "<h1>Shop</h1><progress></progress><div id=ad style='width: 50px; height: 50px; background: teal'></div>";
+    let (mut project, _site, _) =
+        with_baseline(page, "mask: [{ id: ad }]\nsteps: [{ assertVisible: Shop }]");
+    let _swollen = project.serve_page(&page.replace("50px", "600px"));
+    assert_eq!(project.check("flow.yaml").exits(1).changes(), ["screen-diff@1"]);
+    let _recoloured = project.serve_page(&page.replace("teal", "red"));
+    project.check("flow.yaml").checks_clean();
+    project.flow("steps: [{ assertVisible: Shop }]");
+    assert_eq!(project.check("flow.yaml").exits(1).changes(), ["screen-diff@1"]);
+}
+
+#[test]
+fn a_copied_id_does_not_take_over_a_baseline() {
+    let (project, _site, _) =
+        with_baseline("<h1>Home</h1>", "id: home\nsteps: [{ assertVisible: Home }]");
+    project.write("copy.yaml", project.read("flow.yaml"));
+    project.json(&["run", "copy.yaml", "--update-baseline"]).exits(2).says("the same id");
+}
+
+#[test]
 fn storing_an_unchanged_app_again_changes_no_file() {
     let (mut project, _site, _) = with_baseline(&wizard(&["Cart"]), "steps: [{ tap: Next }]");
     let before = project.files(".qa-agent/baselines");

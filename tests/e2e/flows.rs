@@ -30,6 +30,29 @@ fn includes_loops_and_conditions_become_the_steps_that_ran() {
 }
 
 #[test]
+fn an_include_gets_its_own_values_and_conflicting_defaults_are_refused() {
+    let mut project = Project::new();
+    let _site = project.serve_page("<p>Hello Bob</p>");
+    project.write(
+        "greet.yaml",
+        "vars: { NAME: Ada, GREETING: 'Hello ${NAME}' }\nsteps: [{ assertVisible: '${GREETING}' }]",
+    );
+    project.write("part.yaml", "vars: { NAME: Eve }\nsteps: [back]");
+    project.flow("steps: [{ include: { file: greet.yaml, vars: { NAME: Bob } } }]");
+    project.json(&["run", "flow.yaml"]).exits(0);
+    project.flow("steps: [{ include: greet.yaml }, { include: part.yaml }]");
+    project.json(&["check", "flow.yaml"]).exits(2).says("NAME has another default");
+}
+
+#[test]
+fn a_run_in_which_no_step_ran_is_blocked() {
+    let mut project = Project::new();
+    let _site = project.serve_page("<p>Home</p><iframe loading=lazy src=http://localhost:9/ style='margin-top: 9000px'></iframe>");
+    project.flow("steps: [{ if: { visible: Away, then: [back] } }]");
+    project.json(&["run", "flow.yaml"]).exits(3).says("no step ran");
+}
+
+#[test]
 fn the_command_line_beats_the_flow_which_beats_the_environment() {
     let mut project = Project::new();
     let _site = project.set("A", "env").set("B", "env").set("C", "env").serve_page(COUNTER);
@@ -104,7 +127,7 @@ fn windows_and_utf16_files_are_simply_read() {
 fn check_trap(target: Target, name: &str) {
     let (page, steps, words) = match name {
         "an-error-that-a-slow-request-brings" => (
-            "<button onclick=\"fetch('/?delay=1800').then(() => out.textContent = 'Failed')\">Save</button><p id=out></p>",
+            "<button onclick=\"fetch('/?delay=900').then(() => out.textContent = 'Failed')\">Save</button><p id=out></p>",
             "[{ tap: Save }, { assertNotVisible: Failed }]",
             "is still there",
         ),
@@ -143,6 +166,39 @@ fn check_trap(target: Target, name: &str) {
             "[{ tap: Pay }]",
             "covered by <div id=\"veil\">",
         ),
+        "a-field-that-is-redrawn-at-each-key" => (
+            "<p id=p oninput='p.innerHTML = `<input aria-label=Name value=${event.target.value}>`'><input aria-label=Name>",
+            "[{ fill: { label: Name, value: Ada } }]",
+            "holds \"A\"",
+        ),
+        "text-elsewhere-in-the-same-link" => (
+            "<a href=#><span id=price>$5</span> was $9</a>",
+            "[{ assertText: { id: price, contains: $9 } }]",
+            "the text is \"$5\"",
+        ),
+        "a-link-that-touches-its-badge" => {
+            ("<a href=#>Inbox</a><span>3</span>", "[{ assertNotVisible: Inbox }]", "is still there")
+        }
+        "an-entry-of-another-list" => (
+            "<ul role=listbox aria-label=From><li role=option>Oslo</ul><ul role=listbox aria-label=To><li role=option aria-selected=true>Rome</ul>",
+            "[{ select: { label: From, option: Rome } }]",
+            "nothing visible matches option \"Rome\"",
+        ),
+        "a-button-that-moves-between-press-and-release" => (
+            "<input aria-label=Name onblur='hint.hidden = false'><h1 id=hint hidden>Too short</h1><p><button>Save</button>",
+            "[{ fill: { label: Name, value: A } }, { tap: Save }]",
+            "got no click",
+        ),
+        "a-drop-that-nothing-takes" => (
+            "<p draggable=true ondragstart=\"event.dataTransfer.setData('text', 'card')\">Card<p ondragover=event.preventDefault() ondrop=\"event.preventDefault(); this.textContent = `Got ${event.dataTransfer.getData('text')}`\">Tray<p>Floor",
+            "[{ drag: { from: Card, to: Tray } }, { assertVisible: Got card }, { drag: { from: Card, to: Floor } }]",
+            "nothing there takes a drop",
+        ),
+        "absence-on-a-server-error" => (
+            "<a href=/?status=500>Go</a>",
+            "[{ tap: Go }, { assertNotVisible: Failed }]",
+            "HTTP 500",
+        ),
         other => panic!("no trap {other}"),
     };
     let mut project = Project::on(target);
@@ -155,5 +211,7 @@ for_targets!(check_trap: [chromium = Chromium, firefox = Firefox] [
     an_error_that_a_slow_request_brings, an_error_on_the_next_page, absence_on_a_screen_that_stays_busy,
     absence_behind_a_dialog, absence_of_a_malformed_query, a_field_that_drops_characters,
     typing_with_no_focus, going_back_from_the_first_page, an_optional_step_with_two_targets,
-    a_cover_that_appears_under_the_pointer,
+    a_cover_that_appears_under_the_pointer, a_field_that_is_redrawn_at_each_key,
+    text_elsewhere_in_the_same_link, a_link_that_touches_its_badge, an_entry_of_another_list,
+    a_button_that_moves_between_press_and_release, a_drop_that_nothing_takes, absence_on_a_server_error,
 ]);

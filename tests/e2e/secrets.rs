@@ -97,6 +97,26 @@ fn a_password_that_is_also_a_word_of_ours_or_of_the_address_breaks_nothing() {
 }
 
 #[test]
+fn a_replay_with_another_password_goes_where_the_flow_went() {
+    let mut project = Project::new();
+    let _site = project.set("PASSWORD", "index").serve_page(LEAKY);
+    project.flow("steps: [{ open: /index.html }, { fill: { label: Code, value: '${PASSWORD}' } }]");
+    let plan = project.update("flow.yaml");
+    project.set("PASSWORD", SECRET).json(&["replay", &plan, "--check-regression"]).checks_clean();
+}
+
+#[test]
+fn a_password_in_an_address_or_in_a_field_that_turns_secret_is_not_stored() {
+    let mut project = Project::new();
+    let site = project.serve_page("<input aria-label=Code onfocus=\"type = 'password'\">");
+    let address = site.address.replace("//", "//ada:tr0ub4dor1@");
+    project.flow(&format!(
+        "steps: [{{ fill: {{ label: Code, value: '{SECRET}' }} }}, {{ open: '{address}' }}]"
+    ));
+    assert_nowhere(&project, &project.json(&["run", "flow.yaml", "--update-baseline"]).exits(0));
+}
+
+#[test]
 fn a_declared_secret_that_is_not_set_blocks_the_run() {
     let project = Project::new();
     project.write("flow.yaml", "url: http://127.0.0.1:9/\nsteps:\n  - type: ${NO_SUCH_PIN}\n");

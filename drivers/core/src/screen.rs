@@ -10,6 +10,9 @@ use crate::{Query, Rect, Role};
 pub struct Screen {
     /// Where the app is: a URL, an activity or a view controller.
     pub route: String,
+    /// The HTTP status of the page, if it is an error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_status: Option<u16>,
     /// The part that a picture shows. Its origin is 0,0.
     pub viewport: Rect,
     /// Every element, depth first, so a parent comes before its children.
@@ -106,6 +109,9 @@ pub struct Element {
     /// Its content can be scrolled.
     #[serde(skip_serializing_if = "is_default")]
     pub scrollable: bool,
+    /// It keeps moving and cannot be held still, so comparisons leave it out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub restless: bool,
     /// Nobody can see it. Drivers report only two such elements: a file field, which `upload` may
     /// still fill, and the control last ticked, so that `check` can verify one that then left.
     #[serde(skip_serializing_if = "is_default")]

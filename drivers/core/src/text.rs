@@ -62,7 +62,7 @@ pub fn contains_phrase(text: &str, phrase: &str) -> bool {
 }
 
 /// Whether `text` can be cut at the byte offset `at` without cutting a word or a number.
-pub(crate) fn is_boundary(text: &str, at: usize) -> bool {
+fn is_boundary(text: &str, at: usize) -> bool {
     let (before, after) = text.split_at(at);
     let (mut backwards, mut forwards) = (before.chars().rev(), after.chars());
     let (Some(left), Some(right)) = (backwards.next(), forwards.next()) else {

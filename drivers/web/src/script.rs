@@ -12,7 +12,7 @@ use crate::transport::{Fault, Transport};
 const AGENT: &str = "window[Symbol.for('qa-agent')]";
 
 /// Each module comes after those that it imports.
-const MODULES: [&str; 12] = [
+const MODULES: &[&str] = &[
     include_str!("page/dom.js"),
     include_str!("page/activity.js"),
     include_str!("page/semantics.js"),
@@ -23,6 +23,7 @@ const MODULES: [&str; 12] = [
     include_str!("page/aim.js"),
     include_str!("page/guard.js"),
     include_str!("page/fields.js"),
+    include_str!("page/drag.js"),
     include_str!("page/pose.js"),
     include_str!("page/main.js"),
 ];

@@ -42,6 +42,8 @@ pub struct Header {
     pub platform: Platform,
     pub profile: String,
     pub screenshots: Screenshots,
+    /// The flow's masks, in words.
+    pub mask_rules: Vec<String>,
     pub started_at: jiff::Timestamp,
 }
 
@@ -82,7 +84,7 @@ impl Origin {
 pub enum Event {
     Device(DeviceRecord),
     Step(Box<StepRecord>),
-    Capture(Capture),
+    Capture(Box<Capture>),
     SideEffect(SideEffectRecord),
     Ending(Box<Ending>),
 }
@@ -161,10 +163,21 @@ pub struct Picture {
     pub file: String,
     pub sha256: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub masks: Vec<Area>,
+    pub masks: Vec<Mask>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shows: Vec<ShownVariable>,
     pub texts: Vec<ShownText>,
+    /// What asserted elements say that lie outside the picture.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub beyond: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Mask {
+    /// The flow's mask that it comes from; none for what is always left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    pub area: Area,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -259,7 +272,7 @@ impl Journal {
         match event {
             Event::Device(device) => self.device = Some(device),
             Event::Step(step) => self.steps.push(*step),
-            Event::Capture(capture) => self.captures.push(capture),
+            Event::Capture(capture) => self.captures.push(*capture),
             Event::SideEffect(effect) => self.side_effects.push(effect),
             Event::Ending(ending) => self.ending = Some(*ending),
         }

@@ -6,7 +6,6 @@ use std::time::Instant;
 
 use anyhow::Context as _;
 use image::Rgba;
-use qa_agent_core::text::{contains_phrase, normalise};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -57,6 +56,7 @@ impl Recorder {
             platform: job.platform,
             profile: job.profile.clone(),
             screenshots,
+            mask_rules: job.flow.context.mask.iter().map(|mask| mask.value.in_words()).collect(),
             started_at: jiff::Timestamp::now(),
         };
         let journal = Journal::new(folder, redactor.record(header)?);
@@ -101,11 +101,25 @@ impl Recorder {
     ) -> anyhow::Result<()> {
         let stem = format!("screens/{:03}", self.journal.captures.len());
         picture.file = format!("{stem}.png");
+        self.locate_secrets(&mut picture);
         self.write_picture(&mut picture, png)?;
         let tree_file = format!("{stem}.json");
         self.write_tree(&tree_file, serde_json::to_value(versioned::stamped(tree))?)?;
         (capture.picture, capture.tree) = (Some(picture), Some(tree_file));
-        self.append(Event::Capture(capture))
+        self.append(Event::Capture(Box::new(capture)))
+    }
+
+    /// Adds the texts that hold a secret in any spelling, such as inside a word or URL-encoded.
+    fn locate_secrets(&self, picture: &mut Picture) {
+        let showing = picture
+            .texts
+            .iter()
+            .filter_map(|shown| Some((self.redactor.secret_in(&shown.text)?, shown.area)));
+        picture.shows.extend(showing.map(|(name, area)| ShownVariable {
+            variable: name.to_owned(),
+            digest: None,
+            area,
+        }));
     }
 
     /// Paints over whatever shows a secret, then writes the picture.
@@ -133,8 +147,9 @@ impl Recorder {
     }
 
     /// Adds a secret, and takes it out of what was stored before it was known to be one.
-    pub fn add_secret(&mut self, name: &str, value: &str) -> anyhow::Result<()> {
-        if !self.redactor.add(name, value) {
+    pub fn add_secret(&mut self, name: &str, value: &str, spelled_out: bool) -> anyhow::Result<()> {
+        let is_new = self.redactor.add(name, value);
+        if !((spelled_out && self.redactor.add_spelled_out(name, value)) || is_new) {
             return Ok(());
         }
         let mut journal = Journal::new(
@@ -142,20 +157,14 @@ impl Recorder {
             self.redactor.record(self.journal.header.clone())?,
         );
         for mut event in std::mem::take(&mut self.events) {
-            if let Event::Capture(Capture { picture: Some(picture), .. }) = &mut event {
-                let showing = picture
-                    .texts
-                    .iter()
-                    .filter(|shown| contains_phrase(&shown.text, &normalise(value)));
-                picture.shows.extend(showing.map(|shown| ShownVariable {
-                    variable: name.to_owned(),
-                    digest: None,
-                    area: shown.area,
-                }));
+            if let Event::Capture(capture) = &mut event
+                && let Some(picture) = &mut capture.picture
+            {
+                self.locate_secrets(picture);
             }
             let mut event = self.redactor.record(event)?;
-            if let Event::Capture(Capture { picture: Some(picture), tree: Some(tree), .. }) =
-                &mut event
+            if let Event::Capture(capture) = &mut event
+                && let Capture { picture: Some(picture), tree: Some(tree), .. } = &mut **capture
             {
                 self.write_tree(
                     tree,

@@ -10,7 +10,8 @@ use axum::response::Response;
 use tokio::runtime::Runtime;
 use tower_http::services::ServeDir;
 
-/// A folder served on loopback for as long as this lives. `?delay=MS` holds an answer back.
+/// A folder served on loopback for as long as this lives. `?delay=MS` holds an answer back,
+/// and `?status=N` sets its status.
 pub struct Site {
     pub address: String,
     _runtime: Runtime,
@@ -26,18 +27,22 @@ impl Site {
             .unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let address = format!("http://{}", listener.local_addr().unwrap());
-        let routes = Router::new().fallback_service(ServeDir::new(folder)).layer(from_fn(delay));
+        let routes =
+            Router::new().fallback_service(ServeDir::new(folder)).layer(from_fn(misbehave));
         runtime.spawn(axum::serve(listener, routes).into_future());
         Self { address, _runtime: runtime }
     }
 }
 
-async fn delay(request: Request, next: Next) -> Response {
-    let asked = request.uri().query().and_then(|query| {
-        query.split('&').find_map(|pair| pair.strip_prefix("delay=")?.parse().ok())
-    });
-    tokio::time::sleep(Duration::from_millis(asked.unwrap_or(0))).await;
+async fn misbehave(request: Request, next: Next) -> Response {
+    let query = request.uri().query().unwrap_or_default().to_owned();
+    let asked =
+        |key: &str| query.split('&').find_map(|pair| pair.strip_prefix(key)?.parse::<u16>().ok());
+    tokio::time::sleep(Duration::from_millis(asked("delay=").unwrap_or(0).into())).await;
     let mut response = next.run(request).await;
     response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    if let Some(status) = asked("status=") {
+        *response.status_mut() = status.try_into().unwrap();
+    }
     response
 }

@@ -48,8 +48,9 @@ pub enum Purpose {
 pub struct Matches {
     /// Their indices in the screen, in reading order.
     pub elements: Vec<usize>,
-    /// They rest on a partial match, so they count only on a settled screen.
-    pub partial: bool,
+    /// An element whose text matched only in part, if they rest on one, perhaps through a nested
+    /// selector. They then count only on a settled screen.
+    pub partial: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,10 +61,10 @@ struct Candidate {
     distance: f64,
 }
 
-/// Candidates, and whether any selector nested in theirs matched only in part.
+/// Candidates, and what [`Matches::partial`] will be.
 struct Pool {
     candidates: Vec<Candidate>,
-    partial: bool,
+    partial: Option<usize>,
 }
 
 impl<'a> Finder<'a> {
@@ -91,7 +92,7 @@ impl<'a> Finder<'a> {
         }
         pool.keep_best();
         self.keep_innermost(&mut pool.candidates);
-        self.merge_parts_of_one_control(&mut pool.candidates, purpose);
+        self.merge_parts_of_one_control(&mut pool.candidates, selector, purpose);
         if selector.index.is_none() && purpose != Purpose::See {
             self.keep_fittest(&mut pool.candidates, purpose);
         }
@@ -122,7 +123,12 @@ impl<'a> Finder<'a> {
         if let Some(position) = selector.index {
             elements = elements.get(position).copied().into_iter().collect();
         }
-        Matches { elements, partial: pool.partial }
+        let own_is_partial =
+            pool.candidates.first().is_some_and(|candidate| candidate.tier == Tier::Partial);
+        Matches {
+            partial: elements.first().copied().filter(|_| own_is_partial).or(pool.partial),
+            elements,
+        }
     }
 
     /// Every element for which all keys hold.
@@ -135,7 +141,7 @@ impl<'a> Finder<'a> {
                 (counts && self.has_identity(element, selector) && self.has_state(index, selector))
                     .then_some(Candidate { index, tier, distance: 0.0 })
             });
-        let mut pool = Pool { candidates: candidates.collect(), partial: false };
+        let mut pool = Pool { candidates: candidates.collect(), partial: None };
 
         if let Some(scope) = &selector.within {
             let scopes = pool.resting_on(self.scopes(scope));
@@ -247,11 +253,21 @@ impl<'a> Finder<'a> {
 
     /// A control, its label and its text are one match: the words when it is to be seen, and the
     /// control itself otherwise.
-    fn merge_parts_of_one_control(&self, candidates: &mut Vec<Candidate>, purpose: Purpose) {
+    fn merge_parts_of_one_control(
+        &self,
+        candidates: &mut Vec<Candidate>,
+        selector: &Selector,
+        purpose: Purpose,
+    ) {
         let mut merged: Vec<Candidate> = Vec::new();
         let mut places: HashMap<usize, usize> = HashMap::new();
         for &candidate in &*candidates {
-            let control = self.screen.control_of(candidate.index).unwrap_or(candidate.index);
+            // Elements that are picked by what they are stay apart, also inside one link.
+            let control = self
+                .screen
+                .control_of(candidate.index)
+                .filter(|_| !looks_inside(selector))
+                .unwrap_or(candidate.index);
             let place = *places.entry(control).or_insert(merged.len());
             if place == merged.len() {
                 merged.push(candidate);
@@ -287,11 +303,10 @@ impl Pool {
     fn keep_best(&mut self) {
         let best = self.candidates.iter().map(|candidate| candidate.tier).min();
         self.candidates.retain(|candidate| Some(candidate.tier) == best);
-        self.partial |= best == Some(Tier::Partial);
     }
 
     fn resting_on(&mut self, nested: Matches) -> HashSet<usize> {
-        self.partial |= nested.partial;
+        self.partial = self.partial.or(nested.partial);
         nested.elements.into_iter().collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::{is_boundary, normalise, phrase_offsets};
+use crate::text::{normalise, phrase_offsets};
 use crate::{Element, Join, Screen};
 
 /// The normalised text of a screen, with a line break wherever a reader sees separate texts.
@@ -70,13 +70,6 @@ impl Reading {
     /// Whether the element's content is not a piece of a longer text.
     pub fn stands_alone(&self, index: usize) -> bool {
         self.line_around(index).len() == self.content(index).len()
-    }
-
-    /// Whether the element's content neither starts nor ends inside a word or number.
-    pub fn cuts_no_word(&self, index: usize) -> bool {
-        self.ranges[index].as_ref().is_some_and(|range| {
-            is_boundary(&self.text, range.start) && is_boundary(&self.text, range.end)
-        })
     }
 
     /// The innermost element around each place where `phrase` stands.

@@ -25,7 +25,7 @@ impl Builder {
 
     fn find(&self, selector: &Selector, purpose: Purpose) -> (Vec<usize>, bool) {
         let matches = Finder::new(&self.0).find(selector, purpose);
-        (matches.elements, matches.partial)
+        (matches.elements, matches.partial.is_some())
     }
 
     fn see(&self, text: &str) -> (Vec<usize>, bool) {

@@ -88,15 +88,15 @@ impl Finder<'_> {
                 if content.is_empty() || content.len() > phrase.len() * 3 {
                     continue;
                 }
-                let Some(tier) = whole_tier(&content.replace('\n', " "), phrase)
-                    .filter(|_| reading.cuts_no_word(index))
-                else {
-                    continue;
-                };
-                improve(&mut own_content[index], Some(tier));
+                let tier = whole_tier(&content.replace('\n', " "), phrase);
+                improve(&mut own_content[index], tier);
                 // A word in bold is part of its sentence; a link there is a thing of its own.
-                if reading.stands_alone(index) || element.role.is_control() || element.pressable {
-                    improve(&mut grades[index], Some(tier));
+                if tier.is_some()
+                    && (element.role.is_control()
+                        || element.pressable
+                        || reading.stands_alone(index))
+                {
+                    improve(&mut grades[index], tier);
                 }
             }
             for holder in reading.holders_of(self.screen, phrase) {

@@ -26,6 +26,7 @@ struct Snapshot {
     frames: Vec<FrameSlot>,
     pending: Vec<Pending>,
     load_error: Option<LoadError>,
+    status: Option<u16>,
     leaving: bool,
     restless: bool,
     pointer_on_target: bool,
@@ -36,6 +37,8 @@ struct Snapshot {
 struct FrameSlot {
     index: usize,
     source: String,
+    /// It loads only once it is scrolled near.
+    deferred: bool,
     #[serde(flatten)]
     placement: Placement,
 }
@@ -178,6 +181,7 @@ impl WebDriver {
         }
         let mut screen = Screen::default();
         screen.route = top.url.clone();
+        screen.error_status = top.status.filter(|&status| status >= 400);
         screen.viewport = Rect { x: 0.0, y: 0.0, width: top.width, height: top.height };
         screen.queries = queries.to_vec();
         self.layout = Layout { viewport: screen.viewport, ..Layout::default() };
@@ -252,6 +256,8 @@ impl WebDriver {
         };
         match snapshot {
             Ok(snapshot) if snapshot.load_error.is_some() => Ok(()),
+            Ok(snapshot) if slot.deferred && is_blank(&snapshot.url) => Ok(()),
+            Err(Fault::DocumentGone) if slot.deferred => Ok(()),
             Ok(snapshot) => {
                 if snapshot.leaving || (is_blank(&snapshot.url) && address.starts_with("http")) {
                     screen.pending.push(Pending {

@@ -73,7 +73,7 @@ impl WebDriver {
         &mut self,
         target: Target,
         steps: &[PointerStep],
-        awaits_click: bool,
+        is_tap: bool,
     ) -> Result<(), DriverError> {
         let finger = self.profile.mobile;
         let pressed = self.transport.point(steps, finger).await;
@@ -85,7 +85,7 @@ impl WebDriver {
                     self.call(
                         &frame,
                         "confirmPress",
-                        json!({ "handle": element, "awaitsClick": finger && awaits_click }),
+                        json!({ "handle": element, "awaitsClick": finger && is_tap, "isTap": is_tap }),
                     )
                     .await,
                 )
@@ -148,6 +148,11 @@ impl WebDriver {
                 "both ends of the drag do not fit on the screen at once".into(),
             )
             .into());
+        }
+        let ends = json!({ "from": start, "to": end });
+        match self.call(&[], "dragAndDrop", ends).await {
+            Ok(false) => {}
+            dropped => return sent(dropped.map(drop)),
         }
         self.aim(from, Watch::Press).await?;
         self.send_watched(from, &input::stroke(start, end), false).await

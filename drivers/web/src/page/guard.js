@@ -4,7 +4,7 @@
 import { intercept, nextFrame, pause, scriptsRun } from './activity.js';
 import { NotReady, current, takeAim } from './aim.js';
 import { hitAt, nameCover } from './cover.js';
-import { elementOf, handleOf, lineage } from './dom.js';
+import { boxesOf, elementOf, handleOf, lineage } from './dom.js';
 import { isChecked, labelElementsOf, operatedBy, roleOf } from './semantics.js';
 
 const PRESSES = ['pointerdown', 'touchstart', 'mousedown'];
@@ -13,7 +13,7 @@ const RELEASES = ['pointerup', 'touchend', 'mouseup', 'click', 'dblclick', 'auxc
 const ARRIVAL_MS = 500;
 
 /** @typedef {Awaited<ReturnType<typeof takeAim>>} Aimed */
-/** @type {{ handle: number, aimed: Aimed, landed?: Element, missed?: boolean, clicked?: boolean, catchesChooser: boolean } | undefined} */
+/** @type {{ handle: number, aimed: Aimed, landed?: Element, missed?: boolean, clicked?: boolean, slipped?: boolean, catchesChooser: boolean } | undefined} */
 let armed;
 /** The last tap, and the tick that its control had straight after it. @type {{ aimed: Aimed, control?: Element, checked?: boolean } | undefined} */
 let lastTap;
@@ -25,6 +25,12 @@ function catchChooser(target) {
   const caught = !!armed?.catchesChooser && target instanceof HTMLInputElement && target.type === 'file';
   if (caught) caughtFileField = target;
   return caught;
+}
+
+/** @param {Aimed} aimed */
+function hasMovedAway({ node, point: { x, y } }) {
+  const boxes = boxesOf(node);
+  return boxes.length > 0 && !boxes.some((box) => x >= box.left && x <= box.right && y >= box.top && y <= box.bottom);
 }
 
 /** @param {Event} event */
@@ -39,6 +45,8 @@ function onInput(event) {
     if (!armed.missed) lastTap = { aimed: armed.aimed, control: operatedBy(landed) };
   }
   if (event.type === 'click') armed.clicked = true;
+  // What opens over the target on a press is the app's answer; a target that moves away gets no click.
+  if (event.type === 'mouseup' && !armed.missed && !armed.aimed.reaches(landed)) armed.slipped = hasMovedAway(armed.aimed);
   if (armed.missed) {
     event.preventDefault();
     event.stopImmediatePropagation();
@@ -69,8 +77,8 @@ export async function aimAndGuard(request) {
   return { point: aimed.point, bounds: { x: left, y: top, width: right - left, height: bottom - top } };
 }
 
-/** Ends the watch. It throws unless the press reached its target. @param {{ handle: number, awaitsClick: boolean }} request */
-export async function confirmPress({ handle, awaitsClick }) {
+/** Ends the watch. It throws unless the press reached its target. @param {{ handle: number, awaitsClick: boolean, isTap: boolean }} request */
+export async function confirmPress({ handle, awaitsClick, isTap }) {
   const watched = armed;
   // In a new document there is no watch: the press led here.
   if (watched?.handle !== handle) return;
@@ -79,6 +87,7 @@ export async function confirmPress({ handle, awaitsClick }) {
   if (watched.missed) await nextFrame();
   armed = undefined;
   if (!watched.landed) throw new Error('the press was sent, but the page did not receive it');
+  if (isTap && watched.slipped) throw new Error('the element moved away between press and release, so it got no click');
   if (watched.missed) throw new NotReady('covered', nameCover(watched.landed, elementOf(watched.aimed.node) ?? watched.landed));
 }
 

@@ -3,6 +3,7 @@
 import { isLeaving, nextFrame, pendingWork, startWatching, takeTabsOpened } from './activity.js';
 import { NotReady, liveNode, reachOf, reveal } from './aim.js';
 import { elementOf, nodeOf } from './dom.js';
+import { dragAndDrop } from './drag.js';
 import { beginChoice, beginFill, eraseStorage, fileField, findFocus, focusField, pick } from './fields.js';
 import { aimAndGuard, confirmPress, departedTick, pointerRestsOnTarget, startGuarding } from './guard.js';
 import { holdStill, isRestless, release } from './pose.js';
@@ -35,6 +36,7 @@ async function snapshot({ queries }) {
     frames,
     pending: [...working, ...pending],
     loadError: loadError(),
+    status: /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])?.responseStatus,
     leaving: isLeaving(),
     restless: isRestless(),
     pointerOnTarget: pointerRestsOnTarget(),
@@ -65,6 +67,7 @@ const calls = {
   beginChoice,
   beginFill,
   confirmPress,
+  dragAndDrop,
   environment,
   eraseStorage,
   fileField,

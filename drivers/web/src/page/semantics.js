@@ -141,6 +141,7 @@ export function semanticsOf(element) {
   facts.selected = isSelected(element);
   facts.disabled = element.matches(':disabled:not(fieldset), [aria-disabled="true"]') || undefined;
   facts.busy = element.getAttribute('aria-busy') === 'true' || undefined;
+  facts.restless = element.matches('progress:indeterminate') || undefined;
   if (isTextField(element)) {
     const password = element.type === 'password' || /-password\b/.test(element.autocomplete);
     facts.password = password || undefined;

@@ -71,7 +71,7 @@ function isSeeThroughControl(element) {
 class Walk {
   /** @type {Entry[]} */
   elements = [];
-  /** @type {{ index: number, x: number, y: number, scale: number, source: string }[]} */
+  /** @type {{ index: number, x: number, y: number, scale: number, source: string, deferred: boolean }[]} */
   frames = [];
   /** @type {import('./activity.js').Pending[]} */
   pending = [];
@@ -221,8 +221,9 @@ class Walk {
     if (style.pointerEvents === 'none' && (style.position !== 'static' || element.localName === 'img')) untouchables.push(element);
     if (element instanceof HTMLLabelElement || labelElementsOf(element).length) this.labelled.set(element, entry);
     if (isFrame(element)) {
-      const source = element.matches('[loading="lazy"], [srcdoc]') ? '' : /** @type {HTMLIFrameElement} */ (element).src;
-      this.frames.push({ index, source, ...placementOf(element) });
+      const source = element.hasAttribute('srcdoc') ? '' : /** @type {HTMLIFrameElement} */ (element).src;
+      const deferred = element.matches('[loading="lazy"]') && !hasSize(intersection(element.getBoundingClientRect(), viewportBox()));
+      this.frames.push({ index, source, deferred, ...placementOf(element) });
     }
   }
 
