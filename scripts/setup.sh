@@ -144,6 +144,10 @@ has_git() { any_runs git; }
 
 ensure_git() { ensure git has_git git git git git; }
 
+has_shellcheck() { any_runs shellcheck; }
+
+ensure_shellcheck() { ensure ShellCheck has_shellcheck shellcheck ShellCheck shellcheck shellcheck; }
+
 has_node() { any_runs node && any_runs npm; }
 
 ensure_node() { ensure "Node.js and npm" has_node "nodejs npm" "nodejs npm" "nodejs npm" node; }

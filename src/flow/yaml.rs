@@ -37,7 +37,7 @@ pub struct Entry {
 pub fn parse(text: &str, file: &Place) -> Result<Node, InputError> {
     let events = Parser::new_from_str(text)
         .collect::<Result<Vec<_>, _>>()
-        .map_err(|error| syntax_error(&error, file))?;
+        .map_err(|error| syntax_error(&error, text, file))?;
     let mut builder =
         Builder { events: events.into_iter(), file, anchors: HashMap::new(), nodes: 0 };
     let mut root = Node { value: Value::Empty, place: file.at(1, 1) };
@@ -56,7 +56,7 @@ pub fn parse(text: &str, file: &Place) -> Result<Node, InputError> {
     Ok(root)
 }
 
-fn syntax_error(error: &ScanError, file: &Place) -> InputError {
+fn syntax_error(error: &ScanError, text: &str, file: &Place) -> InputError {
     let place = file.at(error.marker().line(), error.marker().col() + 1);
     let place =
         if place.snippet().is_some() { place } else { file.at(place.line.saturating_sub(1), 1) };
@@ -74,6 +74,16 @@ fn syntax_error(error: &ScanError, file: &Place) -> InputError {
         return tab
             .error("this line is indented with a tab, which YAML does not allow")
             .help("indent with spaces");
+    }
+    // What comes along when a flow is copied from a web page, and is blamed on a later line.
+    if let Some(at) = text.find(":\u{a0}") {
+        return file
+            .at_byte(at + 1)
+            .error("this is a no-break space, which YAML does not take for a space")
+            .help("type an ordinary one");
+    }
+    if text.starts_with("```") {
+        return file.at(1, 1).error("this is Markdown around a flow").help("remove the ``` lines");
     }
     let help = if line.contains(" ${") && line.matches('{').count() > line.matches("${").count() {
         "inside `{ … }`, put a variable in quotes: \"${NAME}\""

@@ -84,6 +84,8 @@ fn an_empty_file_a_newer_format_and_a_missing_address_are_refused() {
     for (flow, line, message, help) in [
         ("", 1, "empty", "steps:"),
         ("# only a comment\n", 1, "empty", "steps:"),
+        ("name:\u{a0}A\nsteps: [back]\n", 1, "no-break space", "ordinary"),
+        ("```yaml\nsteps: [back]\n```\n", 1, "Markdown", "remove"),
         ("version: 2\nnovelty: 1\n", 1, "newer", "update qa-agent"),
         ("steps:\n  - tap: Go\n", 2, "no page is open", "url:"),
         ("url: localhost:3000\nsteps: [back]\n", 1, "not an address", "http://"),

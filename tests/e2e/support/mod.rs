@@ -68,7 +68,7 @@ pub struct Project {
     /// What chooses the browser.
     target_arguments: Vec<String>,
     environment: Vec<(String, String)>,
-    _driver: Option<Process>,
+    _driver: Option<(Process, TempDir)>,
 }
 
 impl Project {
@@ -89,8 +89,9 @@ impl Project {
             Target::ChromiumPhone => with("--profile", "chromium-phone"),
             Target::Firefox => with("--profile", "firefox"),
             Target::RemoteChromium => {
-                let (driver, address) = start_chromedriver();
-                Self { _driver: Some(driver), ..with("--webdriver-url", &address) }
+                let scratch = tempfile::tempdir().unwrap();
+                let (driver, address) = start_chromedriver(scratch.path());
+                Self { _driver: Some((driver, scratch)), ..with("--webdriver-url", &address) }
             }
         }
     }
@@ -181,11 +182,12 @@ impl Project {
     }
 }
 
-fn start_chromedriver() -> (Process, String) {
+fn start_chromedriver(scratch: &Path) -> (Process, String) {
     // It gives up when the port that it picked for IPv6 is taken for IPv4.
     for _ in 0..5 {
         let started = Command::new("chromedriver")
             .arg("--port=0")
+            .env("TMPDIR", scratch)
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn();

@@ -69,9 +69,22 @@ export function isTextField(element) {
   return element instanceof HTMLInputElement && !['button', 'checkbox', 'radio'].includes(INPUT_ROLES[element.type]);
 }
 
-/** @param {Element} element @returns {HTMLLabelElement[]} */
+/** @type {WeakMap<Node, Map<Element | null, HTMLLabelElement[]>>} */
+let labelsByRoot = new WeakMap();
+
+export function forgetLabels() {
+  labelsByRoot = new WeakMap();
+}
+
+/** A control's own `labels` searches the whole document, which is quadratic on a long table. @param {Element} element */
 export function labelElementsOf(element) {
-  return [...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
+  const root = /** @type {Document} */ (element.getRootNode());
+  let byControl = labelsByRoot.get(root);
+  if (!byControl) {
+    labelsByRoot.set(root, (byControl = new Map()));
+    for (const label of root.querySelectorAll('label')) byControl.set(label.control, [...(byControl.get(label.control) ?? []), label]);
+  }
+  return byControl.get(element) ?? [];
 }
 
 /** @param {string} text @param {string} transform The computed `text-transform`. */

@@ -3,7 +3,7 @@
 import { pendingBackgrounds, watch } from './activity.js';
 import { boxesOf, childrenOf, forgetNodes, handleOf, hasSize, intersection, isFrame, tagOf, union, viewportBox } from './dom.js';
 import { alphaOf, enter, isInTopLayer, opacityOf, pageRegion, scrollAxes } from './region.js';
-import { asDrawn, isControlRole, labelElementsOf, semanticsOf, spokenText } from './semantics.js';
+import { asDrawn, forgetLabels, isControlRole, labelElementsOf, semanticsOf, spokenText } from './semantics.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 /** @typedef {{ css?: string, xpath?: string }} Query */
@@ -248,6 +248,7 @@ class Walk {
 export function readDocument(queries) {
   const walk = new Walk(queries);
   forgetNodes();
+  forgetLabels();
   untouchables.length = 0;
   walk.visit(document.documentElement, { region: pageRegion(), opacity: 1, cursor: 'auto' });
   walk.linkLabels();
