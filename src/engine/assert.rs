@@ -163,14 +163,7 @@ impl Runner<'_> {
             .map(|selector| (selector, true))
             .chain(condition.not_visible.iter().map(|selector| (selector, false)))
         {
-            let mut selector = selector.clone();
-            let defect = self
-                .variables
-                .fill_all(|visit| selector.visit_texts(visit))
-                .err()
-                .or_else(|| selector.defect());
-            wanted
-                .push((defect.map_or(Ok(selector), |defect| Err(Halt::Failed(defect)))?, visible));
+            wanted.push((self.variables.fill_selector(selector).map_err(Halt::Failed)?, visible));
         }
         let patience = Duration::from_millis(condition.timeout_ms.unwrap_or(0));
         let started = std::time::Instant::now();

@@ -119,11 +119,7 @@ impl Runner<'_> {
         })?;
         let mut picture =
             describe_picture(finder, f64::from(width) / screen.viewport.width, masked, &values);
-        let is_masked = |index: usize| {
-            left_out
-                .iter()
-                .any(|&mask| screen.contains(mask, index) || screen.contains(index, mask))
-        };
+        let is_masked = |index: usize| left_out.iter().any(|&mask| screen.are_nested(mask, index));
         let beyond = asserted.filter(|&index| {
             !screen.elements[index].bounds.overlaps(&screen.viewport) && !is_masked(index)
         });

@@ -36,9 +36,7 @@ impl ScreenIdentity {
     pub fn of(finder: &Finder<'_>, masked: &[usize], values: &[(String, String)]) -> Self {
         let screen = finder.screen();
         let elements = &screen.elements;
-        let is_masked = |index: usize| {
-            masked.iter().any(|&mask| screen.contains(mask, index) || screen.contains(index, mask))
-        };
+        let is_masked = |index: usize| masked.iter().any(|&mask| screen.are_nested(mask, index));
         let dialog = (0..elements.len()).rfind(|&index| {
             elements[index].role.is_dialog()
                 && (screen.system_dialog || elements[index].bounds.overlaps(&screen.viewport))

@@ -140,13 +140,9 @@ impl Job {
     }
 
     fn fill_selector(&self, written: &Written<Selector>) -> Result<Selector, InputError> {
-        let mut selector = written.value.clone();
-        let defect = self
-            .variables
-            .fill_all(|visit| selector.visit_texts(visit))
-            .err()
-            .or_else(|| selector.defect());
-        defect.map_or(Ok(selector), |defect| Err(self.refusal(&written.place, &defect)))
+        self.variables
+            .fill_selector(&written.value)
+            .map_err(|defect| self.refusal(&written.place, &defect))
     }
 
     /// Checks every step whose variables are all known by now.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use qa_agent_core::{Action, TextUse};
+use qa_agent_core::{Action, Selector, TextUse};
 
 use crate::flow::{Flow, Part, Written, template};
 use crate::input_error::{InputError, Place, closest};
@@ -174,6 +174,13 @@ impl Variables {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.values.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// A selector with its variables filled in, or why it could never be matched.
+    pub fn fill_selector(&self, written: &Selector) -> Result<Selector, String> {
+        let mut selector = written.clone();
+        self.fill_all(|visit| selector.visit_texts(visit))?;
+        selector.defect().map_or(Ok(selector), Err)
     }
 
     /// Fills in every text that `visit_texts` offers, or names the first variable that has no value.

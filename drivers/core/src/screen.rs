@@ -187,6 +187,11 @@ impl Screen {
         self.lineage(inner).any(|index| index == outer)
     }
 
+    /// Whether either element is, or lies inside, the other.
+    pub fn are_nested(&self, a: usize, b: usize) -> bool {
+        self.contains(a, b) || self.contains(b, a)
+    }
+
     /// Where the element with this handle is now.
     pub fn index_of(&self, handle: Handle) -> Option<usize> {
         self.elements.iter().position(|element| element.handle == handle)

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use qa_agent_core::{Chord, Gesture, Key, Modifier, Point};
+use qa_agent_core::{Chord, DriverError, Gesture, Key, Modifier, Point};
 
 /// Longer than any platform's threshold for a long press.
 const HOLD: Duration = Duration::from_millis(800);
@@ -76,7 +76,12 @@ impl KeyNames {
         Self { key: modifier.to_string(), code: format!("{modifier}Left"), key_code, webdriver }
     }
 
-    pub fn of_key(key: Key) -> Option<Self> {
+    pub fn of_key(key: Key) -> Result<Self, DriverError> {
+        Self::look_up(key)
+            .ok_or_else(|| DriverError::Unsupported("a browser has no such key".into()))
+    }
+
+    fn look_up(key: Key) -> Option<Self> {
         let (key_code, webdriver) = match key {
             Key::Character(character) => return Some(Self::of_character(character)),
             Key::Function(number) => {

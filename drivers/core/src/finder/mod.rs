@@ -158,10 +158,9 @@ impl<'a> Finder<'a> {
             let anchors = pool.resting_on(self.find(anchor, Purpose::See));
             pool.candidates.retain_mut(|candidate| {
                 let bounds = |index: usize| &self.screen.elements[index].bounds;
-                let apart = anchors.iter().filter(|&&anchor| {
-                    !self.screen.contains(anchor, candidate.index)
-                        && !self.screen.contains(candidate.index, anchor)
-                });
+                let apart = anchors
+                    .iter()
+                    .filter(|&&anchor| !self.screen.are_nested(anchor, candidate.index));
                 let nearest = apart
                     .filter_map(|&anchor| {
                         layout::distance(*side, bounds(candidate.index), bounds(anchor))

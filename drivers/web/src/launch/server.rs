@@ -19,6 +19,7 @@ const START_ATTEMPTS: usize = 3;
 
 /// Drivers and browsers outlive a killed parent. This waits for its input to close, which happens
 /// however we end, then ends their process group and removes their files.
+#[cfg(unix)]
 const WATCHDOG: &str = r#"trap '' INT TERM HUP
 read -r group && { read -r _; kill -s KILL -- "-$group"; }
 rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#;
@@ -151,6 +152,5 @@ fn start_watchdog(scratch: &Path) -> std::io::Result<Option<Child>> {
 /// A job object ends its processes when we end.
 #[cfg(not(unix))]
 fn start_watchdog(_: &Path) -> std::io::Result<Option<Child>> {
-    let _ = WATCHDOG;
     Ok(None)
 }

@@ -272,8 +272,7 @@ impl Transport for Portable {
         self.enter_for_input(frame).await?;
         let mut actions = Vec::new();
         for chord in chords {
-            let key = KeyNames::of_key(chord.key)
-                .ok_or_else(|| DriverError::Unsupported("a browser has no such key".into()))?;
+            let key = KeyNames::of_key(chord.key)?;
             let keys: Vec<char> = chord
                 .modifiers
                 .iter()

@@ -224,8 +224,7 @@ impl Transport for DevTools {
     async fn press(&mut self, _frame: &[Handle], chords: &[Chord]) -> Result<(), Fault> {
         // A key at a time, so that a field which reformats or moves the focus keeps up.
         for chord in chords {
-            let names = KeyNames::of_key(chord.key)
-                .ok_or_else(|| DriverError::Unsupported("a browser has no such key".into()))?;
+            let names = KeyNames::of_key(chord.key)?;
             self.call_all(events::chord_calls(chord, &names)).await?;
         }
         Ok(())
