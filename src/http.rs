@@ -5,6 +5,8 @@ use std::time::Duration;
 use axum::http::HeaderMap;
 use axum::http::header::{HOST, ORIGIN};
 
+const LARGEST_ANSWER: usize = 8 << 20;
+
 pub fn client() -> reqwest::ClientBuilder {
     #[allow(deprecated, reason = "ring builds in seconds and needs no CMake, unlike aws-lc")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -15,6 +17,59 @@ pub fn client() -> reqwest::ClientBuilder {
 pub fn plain_client(address: &url::Url, patience: Duration) -> reqwest::Result<reqwest::Client> {
     let client = client().timeout(patience).redirect(reqwest::redirect::Policy::none());
     if is_local(address) { client.no_proxy() } else { client }.build()
+}
+
+/// Why a request has no whole answer. It does not name the address, which may hold a key.
+#[derive(Default)]
+pub struct Broken {
+    pub message: String,
+    /// The server may have got it.
+    pub was_sent: bool,
+    pub timed_out: bool,
+    pub is_too_large: bool,
+}
+
+impl From<reqwest::Error> for Broken {
+    fn from(error: reqwest::Error) -> Self {
+        let (was_sent, timed_out) = (!error.is_connect(), error.is_timeout());
+        let message = anyhow::Error::from(error.without_url()).root_cause().to_string();
+        Self { message, was_sent, timed_out, is_too_large: false }
+    }
+}
+
+/// The answer's status, headers and body.
+pub async fn exchange(
+    request: reqwest::RequestBuilder,
+) -> Result<(u16, HeaderMap, Vec<u8>), Broken> {
+    let (mut response, mut body) = (request.send().await?, Vec::new());
+    while let Some(chunk) = response.chunk().await? {
+        body.extend(chunk);
+        if body.len() > LARGEST_ANSWER {
+            let message = "its reply is over 8 MB".into();
+            return Err(Broken {
+                message,
+                was_sent: true,
+                is_too_large: true,
+                ..Broken::default()
+            });
+        }
+    }
+    Ok((response.status().as_u16(), response.headers().clone(), body))
+}
+
+/// What `Retry-After` says.
+pub fn asked_pause(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name| headers.get(name)?.to_str().ok();
+    let seconds =
+        |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
+    let until = |date: &str| {
+        let moment = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;
+        moment.duration_since(jiff::Timestamp::now()).try_into().ok()
+    };
+    let in_millis = header("retry-after-ms").and_then(|text| seconds(text, 0.001));
+    in_millis.or_else(|| {
+        header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| until(text)))
+    })
 }
 
 pub fn is_local(address: &url::Url) -> bool {

@@ -12,6 +12,7 @@ use url::Url;
 use super::explore_args::{DRIVE_EXAMPLES, DriveArgs, RecordArgs};
 use super::import_args::{ConvertArgs, ExportArgs, ReadingArgs};
 use super::lifecycle::args::{ClaimCommand, LifecycleCommand, RunCommand};
+use super::pipeline_args::{PIPELINE_EXAMPLES, PipelineCommand};
 use super::story_args::{STORY_EXAMPLES, StoryArgs};
 use super::team::args::TeamCommand;
 use crate::engine::{Given, Screenshots};
@@ -110,6 +111,9 @@ pub enum Command {
     /// Stories in plain words: a model explores once, and the result replays without one
     #[command(after_help = STORY_EXAMPLES)]
     Story(StoryArgs),
+    /// From a ticket to cases, flows, a run and defects: locally, or with Jira, Qase and GitHub
+    #[command(subcommand, after_help = PIPELINE_EXAMPLES)]
+    Pipeline(Box<PipelineCommand>),
     #[command(flatten)]
     Team(Box<TeamCommand>),
     /// Validate flows and stories, without a device or any variable's value
@@ -263,7 +267,7 @@ fn age(text: &str) -> Result<Duration, &'static str> {
     span.ok().and_then(|age| age.try_into().ok()).ok_or("write an age such as 90m, 12h, 7d or 2w")
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct ReportFiles {
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -271,6 +275,15 @@ pub struct ReportFiles {
     /// Also write the results as Markdown, for a pull request
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
+    /// Keep a comment with the results on a pull request: =OWNER/NAME#12, or else the workflow's own
+    #[arg(long, value_name = "PR", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    pub pr_comment: Option<String>,
+    /// Tells that comment from others [default: the workflow and its job, or the ticket]
+    #[arg(long, value_name = "NAME")]
+    pub comment_name: Option<String>,
+    /// Post the results to TEAMS_WEBHOOK_URL
+    #[arg(long)]
+    pub teams: bool,
 }
 
 #[derive(Args)]

@@ -12,6 +12,8 @@ mod import_args;
 mod inspect;
 mod lifecycle;
 mod output;
+mod pipeline;
+mod pipeline_args;
 mod record;
 mod report;
 mod run;
@@ -94,6 +96,7 @@ fn dispatch(cli: Cli, output: Output) -> anyhow::Result<Reply> {
         }
         Command::Team(command) => team::run(*command, &store, output),
         Command::Story(arguments) => story::run(arguments, &store, output),
+        Command::Pipeline(command) => pipeline::run(*command, &store, output),
         Command::Replay { plan, options } => on_runtime(run::plan(&plan, &options, &store, output)),
         Command::Record(arguments) => on_runtime(record::run(arguments, &store, output)),
         Command::Drive(arguments) => drive::run(arguments, &store),

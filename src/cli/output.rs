@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::explore::drive::Standing;
 use crate::input_error::{InputError, InputErrors};
 use crate::report::json::without_nulls;
+use crate::story::Outcome;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -37,6 +38,17 @@ impl From<Standing> for Exit {
             Standing::Failed => Self::Failure,
             Standing::Blocked => Self::Blocked,
             Standing::Unconfirmed => Self::Unconfirmed,
+        }
+    }
+}
+
+impl From<Outcome> for Exit {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Pass | Outcome::Adapted => Self::Success,
+            Outcome::NeedsConfirmation => Self::Unconfirmed,
+            Outcome::Blocked => Self::Blocked,
+            Outcome::Fail => Self::Failure,
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::args::RunArgs;
 use super::import_args::ReadingArgs;
 use super::output::{Exit, Output, Reply, warn};
-use super::report::conclude;
+use super::report::{conclude, vet_publishing};
 use super::signals::interrupt_on_signals;
 use crate::engine::journal::Origin;
 use crate::engine::plan::Plan;
@@ -227,6 +227,7 @@ pub async fn run_all(
     store: &Store,
     output: Output,
 ) -> anyhow::Result<Reply> {
+    vet_publishing(&arguments.files)?;
     let session = Session {
         store,
         output,

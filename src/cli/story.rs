@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::output::{Exit, Output, Reply};
-use super::report::{exit_for, write_files};
+use super::report::{exit_for, vet_publishing, write_files};
 use super::signals::interrupt_on_signals;
 use super::story_args::{StoryArgs, StoryCommand, StoryRunArgs};
 use crate::report::json::without_nulls;
@@ -13,7 +13,7 @@ use crate::report::{Suite, counted};
 use crate::store::{Store, shown};
 use crate::story::draft::Drafted;
 use crate::story::project::USUAL_FOLDER;
-use crate::story::{self, Options, Outcome, on_a_thread};
+use crate::story::{self, Options, on_a_thread};
 
 pub fn run(
     StoryArgs { project_dir, command }: StoryArgs,
@@ -62,10 +62,11 @@ async fn run_all(
     store: &Store,
     output: Output,
 ) -> anyhow::Result<Reply> {
+    vet_publishing(&arguments.files)?;
     let options = Options { project_dir, ..arguments.options()? };
     let (summary, suite) =
         story::run_all(&options, store, &interrupt_on_signals(), &|text| output.say(text)).await?;
-    write_files(&suite, &arguments.files, output)?;
+    let published = write_files(&suite, &arguments.files, output)?;
     let page = match &suite.runs[..] {
         [] => None,
         [only] if suite.gaps.is_empty() => Some(only.report_path()),
@@ -74,14 +75,12 @@ async fn run_all(
     let exit = match summary.outcome {
         _ if summary.interrupted => Exit::Interrupted,
         _ if summary.regressed => Exit::Failure,
-        Outcome::Pass | Outcome::Adapted => Exit::Success,
-        Outcome::NeedsConfirmation => Exit::Unconfirmed,
-        Outcome::Blocked => Exit::Blocked,
-        Outcome::Fail => Exit::Failure,
+        outcome => outcome.into(),
     };
     let (mut lines, mut document) = (summary.in_words(), json!(summary));
     lines.extend(page.iter().map(|page| format!("Report:  {}", shown(page))));
     document["resultsDirectory"] = shown(&summary.folder).into();
+    document["published"] = json!(published);
     document["report"] = json!(page.as_deref().map(shown));
     document["runs"] = crate::report::json::suite(&suite)["runs"].take();
     Ok(Reply::new(exit, lines.join("\n"), without_nulls(document)))

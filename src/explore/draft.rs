@@ -196,7 +196,7 @@ fn title_of(file: &Path) -> String {
 }
 
 /// The journal as if the saved flow had made it, from which its plan derives like any other.
-fn as_a_run_of(flow: &mut Flow, journal: &Journal, store: &Store) -> Journal {
+pub fn as_a_run_of(flow: &mut Flow, journal: &Journal, store: &Store) -> Journal {
     let kept: BTreeSet<usize> = journal.kept_steps().map(|record| record.index).collect();
     let mut run = journal.clone();
     run.header.origin = Origin::of(flow, store);

@@ -22,6 +22,11 @@ pub fn load_unchecked(path: &Path) -> Result<Flow, InputError> {
     finish(Loader::default().file(path)?)
 }
 
+/// The flow that a file at `path` with this text would be.
+pub fn load_text(path: &Path, text: &str) -> Result<Flow, InputError> {
+    finish(Loader { sources: Sources::starting_with(text), matching: None }.file(path)?)
+}
+
 #[derive(Default)]
 struct Loader {
     sources: Sources,

@@ -34,7 +34,7 @@ use std::path::PathBuf;
 pub use conduct::{Answer, Conduct, Popups};
 pub use defects::{defect_of, script_in, unserved};
 pub use dialects::load;
-pub use load::load_unchecked;
+pub use load::{load_text, load_unchecked};
 use narrowing::{drop_queries, narrow};
 use parts::inherit;
 pub use parts::{Part, parts_of, steps_of};

@@ -13,6 +13,8 @@ pub struct Sources {
     chain: Vec<PathBuf>,
     steps_read: usize,
     values_read: usize,
+    /// Stands for the first file's.
+    text: Option<String>,
 }
 
 /// The documents of a file that stands by itself.
@@ -21,8 +23,16 @@ pub fn documents(path: &Path) -> Result<(Vec<Node>, Place), InputError> {
 }
 
 impl Sources {
+    pub fn starting_with(text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        Self { text: Some(text), ..Self::default() }
+    }
+
     pub fn open(&mut self, path: &Path) -> Result<(Vec<Node>, Place), InputError> {
-        let (text, place) = read_text_up_to(path, LARGEST_FLOW)?;
+        let (text, place) = match self.text.take() {
+            Some(text) => (text.clone(), Place::file(path, &text)),
+            None => read_text_up_to(path, LARGEST_FLOW)?,
+        };
         let (documents, values) = yaml::parse_documents(&text, &place)?;
         // Each step keeps its file's text for messages, comments and all.
         self.count(values.max(text.len() / limits::BYTES_PER_VALUE), &place)?;

@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use qa_agent_core::text::{abridge, normalise};
+use reqwest::RequestBuilder;
 use reqwest::header::HeaderMap;
-use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
+
+use crate::http::{Broken, asked_pause, exchange};
 
 /// A local model on a laptop's processor is slow.
 pub const PATIENCE: Duration = Duration::from_mins(10);
 const MOST_TRIES: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_mins(2);
-const LARGEST_REPLY: usize = 8 << 20;
 
 pub struct Refusal {
     pub status: Option<u16>,
@@ -40,7 +41,7 @@ pub async fn post(
     loop {
         let usual = (FIRST_PAUSE * 2u32.pow(tries)).mul_f64(1.0 - fastrand::f64() / 4.0);
         tries += 1;
-        let (mut refusal, pause) = match once(request()).await {
+        let (mut refusal, pause) = match exchange(request()).await {
             Ok((200..=299, _, body)) => {
                 return serde_json::from_slice(&body).map_err(|_| Refusal {
                     status: None,
@@ -53,8 +54,8 @@ pub async fn post(
                 let may_pass = may_pass(status, &headers, &body) && !is_curable(&refusal);
                 (refusal, may_pass.then(|| asked_pause(&headers).unwrap_or(usual)))
             }
-            Err(Broken { message, may_pass }) => {
-                (Refusal { status: None, message }, may_pass.then_some(usual))
+            Err(Broken { message, timed_out, is_too_large, .. }) => {
+                (Refusal { status: None, message }, (!timed_out && !is_too_large).then_some(usual))
             }
         };
         match pause {
@@ -66,29 +67,6 @@ pub async fn post(
             _ => return Err(refusal),
         }
     }
-}
-
-struct Broken {
-    message: String,
-    may_pass: bool,
-}
-
-impl From<reqwest::Error> for Broken {
-    fn from(error: reqwest::Error) -> Self {
-        let (may_pass, error) = (!error.is_timeout(), anyhow::Error::from(error.without_url()));
-        Self { message: error.root_cause().to_string(), may_pass }
-    }
-}
-
-async fn once(request: RequestBuilder) -> Result<(u16, HeaderMap, Vec<u8>), Broken> {
-    let (mut response, mut body): (Response, _) = (request.send().await?, Vec::new());
-    while let Some(chunk) = response.chunk().await? {
-        body.extend(chunk);
-        if body.len() > LARGEST_REPLY {
-            return Err(Broken { message: "its reply is over 8 MB".into(), may_pass: false });
-        }
-    }
-    Ok((response.status().as_u16(), response.headers().clone(), body))
 }
 
 fn message_in(body: &str) -> String {
@@ -103,20 +81,6 @@ fn may_pass(status: u16, headers: &HeaderMap, body: &str) -> bool {
         // An empty account answers 429 too.
         None => matches!(status, 408 | 409 | 429 | 500..) && !body.contains("insufficient_quota"),
     }
-}
-
-fn asked_pause(headers: &HeaderMap) -> Option<Duration> {
-    let header = |name| headers.get(name)?.to_str().ok();
-    let seconds =
-        |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
-    let until = |date: &str| {
-        let moment = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;
-        moment.duration_since(jiff::Timestamp::now()).try_into().ok()
-    };
-    let in_millis = header("retry-after-ms").and_then(|text| seconds(text, 0.001));
-    in_millis.or_else(|| {
-        header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| until(text)))
-    })
 }
 
 #[cfg(test)]

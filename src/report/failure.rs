@@ -2,14 +2,15 @@
 
 use std::sync::LazyLock;
 
-use qa_agent_core::SideEffectKind;
 use qa_agent_core::text::abridge;
+use qa_agent_core::{ActionKind, SideEffectKind};
 use regex::Regex;
 use serde::Serialize;
 
 use super::{RunResult, effect_in_words};
 use crate::engine::FAILS_ON;
 use crate::engine::journal::{Journal, Outcome, SideEffectRecord, Snag, StepRecord};
+use crate::flow::template;
 use crate::regression::ChangeKind;
 
 /// How apps turn input down.
@@ -18,7 +19,9 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i)\b({phrases})\b")).expect("the pattern is valid")
 });
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(
+    Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Class {
@@ -75,6 +78,15 @@ fn complaint(journal: &Journal, failed: &StepRecord) -> Option<String> {
         .filter(|&text| position > 0 && !texts(position - 1).any(|earlier| earlier == text));
     new.rfind(|text| COMPLAINT.is_match(text))
         .map(|text| format!("the app says \"{}\"", abridge(text, 160)))
+}
+
+/// Whether an earlier step typed a variable that this one looks for.
+fn has_entered_it(journal: &Journal, failed: &StepRecord) -> bool {
+    let typing = journal.steps.iter().filter(|step| {
+        step.succeeded() && matches!(step.action, ActionKind::Fill | ActionKind::Type)
+    });
+    let wanted = template::names(&failed.written);
+    typing.flat_map(|step| template::names(&step.written)).any(|name| wanted.contains(&name))
 }
 
 impl RunResult {
@@ -148,6 +160,10 @@ impl RunResult {
             .unwrap_or_default();
         let message = failed.message.clone().unwrap_or_default();
         signs.push(match failed.snag {
+            Some(Snag::MissingData) if failed.action.only_looks() && has_entered_it(journal, failed) => (
+                Class::Defect,
+                format!("the app took the run's data without a complaint, but does not show it{nearest}"),
+            ),
             Some(Snag::MissingData) => (
                 Class::Data,
                 format!(

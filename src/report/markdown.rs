@@ -12,12 +12,17 @@ const LONGEST: usize = 60_000;
 const MOST_CHANGES: usize = 20;
 
 /// In code, an app's text makes no markup, link or mention.
-fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     let text = plain(text);
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run + 1);
     let padding = if longest_run > 0 { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// The same in a table.
+pub fn cell(text: &str) -> String {
+    code(text).replace('|', "\\|")
 }
 
 /// A text on one line in which nothing makes markup or a link.
@@ -36,7 +41,7 @@ pub fn link_target(path: &str) -> String {
     utf8_percent_encode(path, UNSAFE).to_string()
 }
 
-fn sign(tone: Tone) -> &'static str {
+pub fn sign(tone: Tone) -> &'static str {
     match tone {
         Tone::Good | Tone::Quiet => "✅",
         Tone::Warning => "⚠️",
@@ -46,7 +51,6 @@ fn sign(tone: Tone) -> &'static str {
 
 fn row(result: &RunResult, t: &Messages) -> String {
     let ((headline, tone), header) = (result.headline(), &result.journal.header);
-    let cell = |text: &str| code(text).replace('|', "\\|");
     format!(
         "| {} {} | {} | {} | {} |\n",
         sign(tone),

@@ -16,6 +16,7 @@ pub mod terminal;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+pub use failure::Class;
 use serde::{Deserialize, Serialize};
 pub use stored::{RESULT_FILE, SUITE_FILE, Share, StoredSuite};
 pub use suite::Suite;

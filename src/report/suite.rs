@@ -96,6 +96,21 @@ impl Suite {
         }
     }
 
+    /// A title, its tone, and a line for each gap and each run that is no good news.
+    pub fn in_brief(&self) -> (String, Tone, Vec<String>) {
+        let ((headline, tone), t) = (self.headline(), self.messages());
+        let gaps = self.gaps.iter().map(|gap| format!("{} · {gap}", t.say("BLOCKED")));
+        let mut troubled =
+            Vec::from_iter(self.runs.iter().filter(|run| run.headline().1 != Tone::Good));
+        troubled.sort_by_key(|run| std::cmp::Reverse(run.headline().1));
+        let line = |run: &&RunResult| {
+            let parts = [t.say(run.headline().0), run.title(), run.troubles()];
+            parts.join(" · ").trim_end_matches([' ', '·']).to_owned()
+        };
+        let title = format!("qa-agent · {} · {}", t.say(headline), t.say(self.tally()));
+        (title, tone, gaps.chain(troubled.iter().map(line)).collect())
+    }
+
     /// Such as `3 runs: 2 passed · 1 flaky`.
     pub(super) fn tally(&self) -> String {
         let kind = |run: &RunResult| match run.outcome() {

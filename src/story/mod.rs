@@ -11,18 +11,18 @@
 
 mod bugs;
 pub(crate) mod draft;
-mod environment;
-mod hooks;
+pub(crate) mod environment;
+pub(crate) mod hooks;
 pub(crate) mod init;
 mod kept;
-mod modes;
+pub(crate) mod modes;
 pub(crate) mod project;
 mod results;
 mod shrink;
-mod stage;
+pub(crate) mod stage;
 mod summary;
 mod upload;
-mod wording;
+pub(crate) mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -130,17 +130,17 @@ pub(crate) fn on_a_thread<T: Send>(
 }
 
 /// What the stories of one command share.
-struct Shared<'a> {
-    options: &'a Options,
-    project: &'a Project,
-    store: &'a Store,
-    interrupt: &'a Interrupt,
-    model: Arc<Result<Model, Lack>>,
-    say: &'a dyn Fn(&str),
+pub(crate) struct Shared<'a> {
+    pub options: &'a Options,
+    pub project: &'a Project,
+    pub store: &'a Store,
+    pub interrupt: &'a Interrupt,
+    pub model: Arc<Result<Model, Lack>>,
+    pub say: &'a dyn Fn(&str),
 }
 
 impl<'a> Shared<'a> {
-    fn new(
+    pub fn new(
         options: &'a Options,
         project: &'a Project,
         store: &'a Store,

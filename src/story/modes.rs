@@ -100,7 +100,7 @@ pub async fn play(
     Ok((tests, stage.notes))
 }
 
-fn in_one_line(stage: &Stage<'_>, error: anyhow::Error) -> String {
+pub fn in_one_line(stage: &Stage<'_>, error: anyhow::Error) -> String {
     stage.conceal(
         &error
             .downcast::<InputError>()

@@ -169,6 +169,16 @@ impl<'a> Stage<'a> {
         self.hooks.store.get("baseUrl").cloned().or(own).unwrap_or_default()
     }
 
+    /// Whether an option, a hook or we ourselves gave the variable, and not just the environment.
+    pub fn is_given(&self, name: &str) -> bool {
+        let options = self.shared.options;
+        name == BASE_URL
+            || self.own.contains_key(name)
+            || options.vars.contains_key(name)
+            || options.more.secrets.contains(name)
+            || self.hooks.store.keys().any(|key| variable_for(key) == name)
+    }
+
     /// The variables as the hooks have left them.
     pub fn given(&self) -> Given {
         let (options, environment) = (self.shared.options, &self.shared.project.environment);
@@ -411,6 +421,15 @@ impl<'a> Stage<'a> {
     ) -> anyhow::Result<RunResult> {
         let mut assignment = self.assign(script, baseline_use)?;
         assignment.steer_with(pilot);
+        self.run(&assignment, baseline_use, screenshots).await
+    }
+
+    pub async fn run(
+        &self,
+        assignment: &Assignment,
+        baseline_use: BaselineUse,
+        screenshots: Screenshots,
+    ) -> anyhow::Result<RunResult> {
         let board = Board::new(1);
         let progress = board.worker();
         let Shared { store, interrupt, say, .. } = *self.shared;

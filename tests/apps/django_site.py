@@ -1,6 +1,7 @@
 """Serves Django's admin on a free loopback port, with a new database, and prints its address.
 
 Usage: django_site.py DATABASE [CHANGE], where CHANGE is a key of CHANGES, "no-confirmation" or "no-saving".
+Once the file DATABASE.released is there, "Save" is called "Store" and searches find nothing.
 """
 
 import os
@@ -14,6 +15,7 @@ from django.contrib import admin
 from django.contrib.staticfiles.handlers import StaticFilesHandler
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
+from django.http import QueryDict
 from django.urls import path
 
 CHANGE = sys.argv[2] if len(sys.argv) > 2 else ""
@@ -37,7 +39,12 @@ def change_the_app(get_response):
             request.POST = {"post": "yes"}
         if CHANGE == "no-saving" and request.path.endswith("/add/"):
             request.method = "GET"
+        is_released = os.path.exists(sys.argv[1] + ".released")
+        if is_released and "q" in request.GET:
+            request.GET = QueryDict("q=nobody")
         response = get_response(request)
+        if is_released:
+            response.content = response.content.replace(b'value="Save"', b'value="Store"')
         if CHANGE in CHANGES and "consent" not in request.COOKIES:
             old, new = CHANGES[CHANGE]
             response.content = response.content.replace(old.encode(), new.encode())

@@ -18,6 +18,7 @@ mod ios;
 mod lifecycle;
 mod machine;
 mod outputs;
+mod pipeline;
 mod scale;
 mod secrets;
 mod stories;

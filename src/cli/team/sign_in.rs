@@ -101,8 +101,7 @@ async fn by_flow(
     let suite = session.run(flows, BaselineUse::Ignore).await?;
     let said =
         if suite.outcome().is_complete() { saved(name) } else { "Nothing was saved.".into() };
-    let mut reply =
-        conclude(suite, vec![said], &ReportFiles { junit: None, markdown: None }, store, output)?;
+    let mut reply = conclude(suite, vec![said], &ReportFiles::default(), store, output)?;
     if session.interrupt.stop.is_cancelled() {
         reply.exit = Exit::Interrupted;
     }

@@ -18,7 +18,7 @@ use super::identity::ScreenIdentity;
 use super::journal::{Journal, Origin, Outcome, Recorder, Source, StepRecord};
 use super::{Job, Screenshots, Script};
 use crate::flow::{self, Context, Flow, Item, Part, Phase, Step, Written, template};
-use crate::input_error::{InputError, Place};
+use crate::input_error::{InputError, Place, read_text};
 use crate::store::versioned::{self, Format};
 use crate::store::{Store, shown, slug};
 
@@ -187,8 +187,11 @@ impl Plan {
             return Err(InputError::new(format!("{} is a flow, not a plan", path.display()))
                 .help("use `qa-agent run` for it; a run that passes prints the path of its plan"));
         }
-        let plan: Self = versioned::read(path).map_err(|error| {
-            let text = std::fs::read_to_string(path).unwrap_or_default();
+        Self::parse(path, &read_text(Path::new(&shown(path)))?.0)
+    }
+
+    pub fn parse(path: &Path, text: &str) -> Result<Self, InputError> {
+        let plan: Self = versioned::parse(path, text).map_err(|error| {
             if !text.contains("\"taskId\"") || text.contains("\"perform\"") {
                 return error;
             }

@@ -17,9 +17,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use async_trait::async_trait;
-pub use instructions::addresses_in;
+pub use instructions::{Demand, Instruction, addresses_in, pattern, quotes_in, without_number};
 pub use monkey::Monkey;
 pub use passwords::lift as lift_passwords;
+pub use prompts::ROLE;
 use qa_agent_core::Screen;
 pub use trail::{Bug, Leg, Noise, Symptom};
 

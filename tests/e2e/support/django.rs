@@ -10,7 +10,7 @@ use super::{Process, repository};
 pub struct Django {
     pub address: String,
     _server: Process,
-    _database: TempDir,
+    database: TempDir,
 }
 
 impl Django {
@@ -32,6 +32,11 @@ impl Django {
             .next()
             .expect("Django did not start")
             .unwrap();
-        Self { address, _server: server, _database: database }
+        Self { address, _server: server, database }
+    }
+
+    /// The file whose presence renames a button and breaks the search.
+    pub fn release(&self) -> std::path::PathBuf {
+        self.database.path().join("db.released")
     }
 }

@@ -251,10 +251,10 @@ impl Project {
             .phone
             .as_ref()
             .map_or_else(|| Command::new(program), |phone| phone.beside(program));
-        // No test may reach the developer's model, or the job that it runs in.
-        let ambient = ["LLM_", "ANTHROPIC_", "OPENAI_", "CLAUDE", "GITHUB_", "ACTIONS_"];
+        // No test may reach the developer's model or services, or the job that it runs in.
+        let ambient = "LLM_ ANTHROPIC_ OPENAI_ CLAUDE GITHUB_ GH_ ACTIONS_ JIRA_ QASE_ TEAMS_ CROSS_REPO_ QA_REPO DEFAULT_";
         for (name, _) in std::env::vars_os() {
-            if ambient.iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            if ambient.split(' ').any(|start| name.to_string_lossy().starts_with(start)) {
                 command.env_remove(name);
             }
         }
