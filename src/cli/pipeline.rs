@@ -400,6 +400,9 @@ async fn whole(
         document["published"] =
             json!(published).as_object().filter(|_| !common.dry_run).cloned().into();
     }
+    if output.json {
+        output.say(&pipeline.conceal(&lines.join("\n")));
+    }
     match ended {
         Err(Ok(errors)) => Err(errors.into()),
         _ => Ok(conclude(

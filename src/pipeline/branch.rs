@@ -247,7 +247,7 @@ impl<'a> Branch<'a> {
 
     /// Where a file would be if the branch were checked out.
     pub fn path(&self, file: &str) -> PathBuf {
-        self.pipeline.shared.store.project().join(self.name_of(file))
+        shown(&self.pipeline.shared.store.project().join(self.name_of(file))).into()
     }
 
     pub fn manifest(&self) -> Result<Manifest, InputError> {

@@ -126,10 +126,7 @@ impl<'a> Ward<'a, '_> {
                 Ok(action(failure, Measure::EnvironmentIssue, said()))
             }
             Class::Script => self.mend(case, script, failure).await,
-            Class::Defect => {
-                let again = self.pipeline.run_script(case, script, self.branch).await?;
-                self.confirm(case, script, failure, again).await
-            }
+            Class::Defect => self.confirm(case, script, failure).await,
         }
     }
 
@@ -139,8 +136,8 @@ impl<'a> Ward<'a, '_> {
         case: &Case,
         script: &Script,
         failure: &Failure,
-        again: Played,
     ) -> anyhow::Result<Action> {
+        let again = self.pipeline.run_script(case, script, self.branch).await?;
         let second = failure_of(case, &again).filter(|second| second.class == Class::Defect);
         let (Some(second), Some(run), Ok((_, flow))) =
             (second, &again.run, self.branch.flow_of(script))
@@ -191,21 +188,22 @@ impl<'a> Ward<'a, '_> {
             ));
         };
         let replay = pipeline.play(case, &file, Play::Replay(&text, &plan)).await?;
-        let journal = match (&replay.run, replay.outcome, failure_of(case, &replay)) {
-            (Some(run), Outcome::Adapted, _) => &run.journal,
-            (_, Outcome::Pass, _) => {
+        let journal = match (&replay.run, replay.outcome) {
+            (Some(run), Outcome::Adapted) => &run.journal,
+            (_, Outcome::Pass) => {
                 return Ok(action(
                     failure,
                     Measure::NotReproduced,
                     "a second run passed without any edit",
                 ));
             }
-            // The outdated step hid it.
-            (Some(_), _, Some(later)) if later.class == Class::Defect => {
-                let again = pipeline.play(case, &file, Play::Replay(&text, &plan)).await?;
-                return self.confirm(case, script, &later, again).await;
+            // What fails after a guess at the element may be the guess's fault, so it is no defect.
+            _ => {
+                return review(format!(
+                    "adapting did not get it to pass: {}",
+                    replay.reason.unwrap_or_default()
+                ));
             }
-            _ => return review(replay.reason.unwrap_or_default()),
         };
         let edited = match journal.steps.iter().any(|step| step.is_a_mend()) {
             true => flow::load_text(&file, &text).and_then(|flow| rewritten(flow, journal)),

@@ -28,7 +28,11 @@ pub fn by_instruction<'j>(
     case: &Case,
 ) -> BTreeMap<usize, Vec<&'j StepRecord>> {
     let (mut number, mut all) = (1, BTreeMap::<_, Vec<_>>::new());
-    for record in &journal.steps {
+    for record in journal
+        .steps
+        .iter()
+        .filter(|record| record.status != Status::NotRun || record.message.is_some())
+    {
         number = instruction_in(&record.notes)
             .filter(|own| (1..=case.steps.len()).contains(own))
             .unwrap_or(number);
@@ -63,6 +67,11 @@ async fn steps_of(qase: &Qase, case: &Case, journal: &Journal) -> anyhow::Result
         };
         steps.push(json!({ "position": position, "status": status, "comment": lines, "attachments": attachments }));
     }
+    let reached = steps.last().and_then(|last| last["position"].as_u64()).unwrap_or(0) as usize;
+    let unreached = (reached + 1..=case.steps.len()).filter(|_| !journal.outcome().is_complete());
+    steps.extend(unreached.map(
+        |position| json!({ "position": position, "status": "blocked", "comment": "Not reached" }),
+    ));
     Ok(steps)
 }
 

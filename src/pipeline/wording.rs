@@ -148,9 +148,9 @@ mod tests {
     fn only_what_is_said_exactly_becomes_steps() {
         let cases = r#"
             Open /admin/. → open: /admin/
-            When I go to "/a?b=1" → open: "/a?b=1"
+            When I go to "/a?b=1" → open: /a?b=1
             Click "Save and go on" → tap: Save and go on
-            The user taps on the `Go` button → tap: { text: Go, role: button }
+            The user taps on the `Go` button → tap: { role: button, text: Go }
             Press "Enter" → press: Enter
             Type ${PASSWORD} into the "Password" field and press Enter → fill: { text: Password, value: "${PASSWORD}" }; press: Enter
             Fill in 'Name' with "007" → fill: { text: Name, value: "007" }
@@ -159,7 +159,7 @@ mod tests {
             Verify that the message "Saved." is shown. → assertVisible: Saved.
             Then I should see "A" and "B" is gone → assertVisible: A; assertNotVisible: B
             Expected: "Error" is not shown → assertNotVisible: Error
-            Check that the URL contains "/done" → assertUrl: { contains: /done }
+            Check that the URL contains "/done" → assertUrl: { contains: "/done" }
             Verify "Saved" is shown in red →
             Verify "A" and "B" are shown →
             Verify "A" or "B" is shown →

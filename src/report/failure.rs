@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use qa_agent_core::SideEffectKind;
 use qa_agent_core::text::abridge;
-use qa_agent_core::{ActionKind, SideEffectKind};
 use regex::Regex;
 use serde::Serialize;
 
@@ -80,13 +80,18 @@ fn complaint(journal: &Journal, failed: &StepRecord) -> Option<String> {
         .map(|text| format!("the app says \"{}\"", abridge(text, 160)))
 }
 
-/// Whether an earlier step typed a variable that this one looks for.
+/// Whether an earlier step typed what this one looks for, or a variable in it.
 fn has_entered_it(journal: &Journal, failed: &StepRecord) -> bool {
-    let typing = journal.steps.iter().filter(|step| {
-        step.succeeded() && matches!(step.action, ActionKind::Fill | ActionKind::Type)
-    });
     let wanted = template::names(&failed.written);
-    typing.flat_map(|step| template::names(&step.written)).any(|name| wanted.contains(&name))
+    let is_sought = |typed: &String| {
+        failed.written.contains(&format!("\"{typed}\""))
+            || template::names(typed).iter().any(|name| wanted.contains(name))
+    };
+    journal
+        .steps
+        .iter()
+        .filter_map(|step| step.replay.clone()?.action.entered_text().cloned())
+        .any(|typed| is_sought(&typed))
 }
 
 impl RunResult {

@@ -90,7 +90,10 @@ impl Store {
 
     /// A file's path from the project's root, spelled the same on every system.
     pub fn name_of(&self, file: &Path) -> String {
-        let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let file = file
+            .canonicalize()
+            .or_else(|_| std::path::absolute(file))
+            .unwrap_or_else(|_| file.to_owned());
         let relative = pathdiff::diff_paths(&file, &self.project).unwrap_or(file);
         relative
             .components()

@@ -335,13 +335,14 @@ impl Journal {
 
     /// Drops what only plans and comparisons need, so that a long suite's results stay small.
     pub fn lighten(&mut self) {
+        // A failure's class is read from its steps and texts.
         let has_failed = self.failed_step().is_some();
         for step in &mut self.steps {
-            (step.element, step.replay) = (None, None);
+            step.element = None;
+            step.replay.take_if(|_| !has_failed);
         }
         for picture in self.captures.iter_mut().filter_map(|capture| capture.picture.as_mut()) {
             picture.elements = Vec::new();
-            // A failure's class is read from them.
             if !has_failed {
                 picture.texts = Vec::new();
             }

@@ -159,7 +159,9 @@ fn criteria_among(lines: &[&Line]) -> Vec<Criterion> {
                 });
             }
         }
-        has_ended |= word == "then";
+        has_ended |= clauses_of(&line.text)
+            .last()
+            .is_some_and(|last| last.to_lowercase().starts_with("then "));
     }
     for criterion in &mut all {
         // Without a title, its first line is a step too.

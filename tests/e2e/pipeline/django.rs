@@ -28,10 +28,10 @@ Support staff set up groups of editors and look up accounts in the admin, withou
   - Type "Editors ${UNIQUE}" into "Name:"
   - Click "Save"
   - Verify that "was added successfully" is shown
-- A search for "ada" among the users gives "1 result"
+- A search for "ada" among the users gives "1 user"
 "#;
 const SEARCH: &str = r#"  - Open /admin/auth/user/?q=ada
-  - Verify that "1 result" is shown
+  - Verify that "1 user" is shown
 "#;
 const OPTIONS: [&str; 3] = ["--secret=ADMIN_PASSWORD", "--timeout=2s", "--playwright"];
 
@@ -116,7 +116,7 @@ fn it_works_with_no_account_and_no_model() {
     let (page, stored) = (project.read(defect), project.files(".qa-agent/pipeline/SHOP-1/defects"));
     assert!(
         page.contains("1. Open /admin/auth/user/?q=ada")
-            && page.contains("nothing visible matches \"1 result\""),
+            && page.contains("nothing visible matches \"1 user\""),
         "{page}"
     );
     assert!(stored.iter().any(|(_, bytes)| bytes.starts_with(b"\x89PNG")));
@@ -152,7 +152,7 @@ fn it_works_with_no_account_and_no_model() {
             .find(|file| file.ends_with(".pages.ts"))
             .unwrap(),
     );
-    assert!(pages.contains("export class") && pages.contains("Store"), "{pages}");
+    assert!(pages.contains("export class") && pages.contains("storeButton"), "{pages}");
 }
 
 /// A model scores the ticket, and writes and explores the case for which it gives no steps.
@@ -176,7 +176,7 @@ pub fn with_jira_qase_and_github(services: &Services) {
         "finish",
         json!({ "areas": areas.map(|area| json!({ "area": area, "score": 1, "lines": [2] })) }),
     );
-    let steps = ["Search the users for \"ada\"", "Verify that \"1 result\" is shown"];
+    let steps = ["Search the users for \"ada\"", "Verify that \"1 user\" is shown"];
     let case = json!({ "title": "A user is found", "criteria": ["AC-3"], "steps": steps, "automatable": true });
     model.will([
         scores.clone(),
@@ -187,7 +187,7 @@ pub fn with_jira_qase_and_github(services: &Services) {
         does(3, "tap: Users"),
         does(3, "fill: { id: searchbar, value: ada }"),
         does(3, "press: Enter"),
-        does(4, "assertVisible: 1 result"),
+        does(4, "assertVisible: 1 user"),
         finishes(true),
     ]);
     let summary = has_one_of_each(&project, stage(&project, "run")).document();
@@ -226,7 +226,7 @@ pub fn with_jira_qase_and_github(services: &Services) {
         let world = &mut *services.world();
         let bug = &world.jira.bugs()[0]["fields"];
         assert!(
-            bug["description"].to_string().contains("1 result")
+            bug["description"].to_string().contains("1 user")
                 && bug["issuelinks"][0]["outwardIssue"]["key"] == "SHOP-1",
             "{bug}"
         );

@@ -8,7 +8,7 @@ fn measures(project: &Project) -> Vec<String> {
 }
 
 #[test]
-fn only_a_defect_that_shows_twice_is_filed_and_no_failure_is_healed_away() {
+fn what_is_not_surely_the_apps_fault_is_not_filed_and_no_failure_is_healed_away() {
     let (project, site) = shop(ADDING);
     project.all_stages(&[]).exits(0);
     let commit = project.in_git(&["rev-parse", BRANCH]);
@@ -20,6 +20,7 @@ fn only_a_defect_that_shows_twice_is_filed_and_no_failure_is_healed_away() {
             "ENVIRONMENT_ISSUE",
         ),
         (PAGE.replace(">Add<", ">Delete<"), "NEEDS_REVIEW"),
+        (PAGE.replace(">Add<", ">Put in<").replace("Added to the cart", "Oops"), "NEEDS_REVIEW"),
         (format!("{PAGE}{once}"), "NOT_REPRODUCED"),
     ] {
         project.deploy(&page);
@@ -29,12 +30,7 @@ fn only_a_defect_that_shows_twice_is_filed_and_no_failure_is_healed_away() {
         );
         assert!(!project.path(".qa-agent/pipeline/SHOP-1/defects").exists());
     }
-    project.deploy(&PAGE.replace(">Add<", ">Put in<").replace("Added to the cart", "Oops"));
-    project.all_stages(&[]).exits(1).says("Added to the cart");
-    assert_eq!(
-        (measures(&project), project.in_git(&["rev-parse", BRANCH])),
-        (vec!["DEFECT_CREATED".into()], commit)
-    );
+    assert_eq!(project.in_git(&["rev-parse", BRANCH]), commit);
 
     drop(site);
     project.all_stages(&[]).exits(3);

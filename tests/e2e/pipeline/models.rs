@@ -112,8 +112,8 @@ fn a_failure_while_exploring_is_filed_and_its_half_flow_never_passes() {
 fn a_model_fills_in_a_step_that_the_ticket_leaves_out_and_mends_what_adapting_cannot() {
     let (mut project, _site) = shop(ADDING);
     let model = ScriptedModel::serve(&mut project, "anthropic");
-    let folded = |label: &str| format!("<details><summary>{label}</summary>{PAGE}</details>");
-    project.deploy(&folded("Mugs"));
+    let folded = format!("<details><summary>Mugs</summary>{PAGE}</details>");
+    project.deploy(&folded);
     model.will([
         judges(1.0, &[1], &[]),
         does(1, "tap: Mugs"),
@@ -123,15 +123,9 @@ fn a_model_fills_in_a_step_that_the_ticket_leaves_out_and_mends_what_adapting_ca
     ]);
     project.all_stages(&[]).exits(0);
 
-    project.deploy(
-        &folded("Mugs")
-            .replace(
-                "<h1>Shop</h1>",
-                "<h1>Shop</h1><button onclick='add.hidden = false'>More</button>",
-            )
-            .replace("id=add", "id=add hidden"),
-    );
-    model.will([does(1, "tap: More"), does(1, "tap: Add"), finishes(true)]);
+    let cover = "<div style='position: fixed; inset: 0; background: white'><button onclick='parentNode.remove()'>Go on</button></div>";
+    project.deploy(&format!("{folded}{cover}"));
+    model.will([does(1, "tap: Go on"), does(1, "tap: Mugs"), finishes(true)]);
     assert_eq!(project.all_stages(&[]).exits(0).verdicts(), ["ADAPTED"]);
     let flow = project.flow_on_branch(0);
     assert_eq!(

@@ -17,6 +17,7 @@ fn each_failure_gets_its_class_with_evidence() {
         ("", "tap: Sent", "script", r#"button "Send""#),
         ("", "tap: Twin", "script", "several elements"),
         ("", "tap: Ada", "data", "the run's own data"),
+        ("", "assertVisible: { text: Ada, role: paragraph }", "defect", "does not show it"),
         (
             "out.textContent = 'That name already exists'",
             "assertVisible: Welcome",

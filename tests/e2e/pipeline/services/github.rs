@@ -130,7 +130,13 @@ impl GitHub {
             return own.clone();
         }
         let example = &description()["components"]["examples"][example]["value"];
-        merged(example.get(0).unwrap_or(example).clone(), own)
+        let mut example = example.get(0).unwrap_or(example).clone();
+        // The example of a repository breaks its own schema in these.
+        if example.get("default_branch").is_some() {
+            example.as_object_mut().unwrap().retain(|key, _| !["source", "parent", "template_repository"].contains(&&key[..]));
+            example["language"] = Value::Null;
+        }
+        merged(example, own)
     }
 
     pub fn add_comment(&mut self, pull: u64, login: &str, body: &str) -> Value {
