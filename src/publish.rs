@@ -97,8 +97,10 @@ impl Publisher {
 
     pub async fn publish(&self, mut notice: Notice) -> Published {
         let mut published = Published::default();
+        // A job that dies leaves the comment of the one before.
+        notice.markdown += &jiff::Timestamp::now().strftime("\nAs of %F %R UTC").to_string();
         if let Some(job) = &self.job {
-            notice.markdown += &format!("\n[Logs and reports](<{job}>)\n");
+            notice.markdown += &format!(" · [Logs and reports](<{job}>)");
             notice.card.links.push(("Logs and reports".into(), job.clone()));
         }
         if let Some((github, pull)) = &self.comment {

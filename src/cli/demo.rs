@@ -24,7 +24,7 @@ pub async fn run(arguments: &DemoArgs, store: &Store, output: Output) -> anyhow:
         if arguments.changed {
             shop.change();
         }
-        output.say(&format!("The shop is at {}. Ctrl-C stops it.", shop.address));
+        output.say(&format!("The shop is at {} until Ctrl-C.", shop.address));
         interrupt.stop.cancelled().await;
         return Ok(Reply::new(
             Exit::Success,

@@ -57,12 +57,12 @@ pub fn run(command: PipelineCommand, store: &Store, output: Output) -> anyhow::R
             call(common).with(Named::Ticket(ticket), async |pipeline, source| {
                 let ticket = pipeline.read(&source.expect("a ticket has one")).await?;
                 let planned = pipeline.until_interrupted(pipeline.plan(&ticket)).await?;
-                Ok(reply(pipeline, &planned, planned.stop(), Outcome::Pass))
+                Ok(reply(pipeline, &planned, planned.stop(None), Outcome::Pass))
             })
         }
         PipelineCommand::Design(stage) => {
             call(&stage.common).after(stage, async |pipeline, planned: Planned| {
-                refuse_past_a_gate(planned.stop())?;
+                refuse_past_a_gate(planned.stop(stage.common.threshold))?;
                 let designed = pipeline.until_interrupted(pipeline.design(&planned)).await?;
                 Ok(reply(pipeline, &designed, designed.stop(), Outcome::Pass))
             })
@@ -70,7 +70,7 @@ pub fn run(command: PipelineCommand, store: &Store, output: Output) -> anyhow::R
         PipelineCommand::Automate(stage) => {
             call(&stage.common).after(stage, async |pipeline, designed: Designed| {
                 refuse_past_a_gate(designed.stop())?;
-                get_ready(pipeline, &designed.ticket, designed.project_code.as_ref()).await?;
+                get_ready(pipeline, designed.project_code.as_ref())?;
                 let automated = on_branch(pipeline, pipeline.folder(), async |branch| {
                     pipeline.automate(&designed, branch).await
                 })
@@ -81,8 +81,7 @@ pub fn run(command: PipelineCommand, store: &Store, output: Output) -> anyhow::R
         }
         PipelineCommand::Execute(stage) => {
             call(&stage.common).after(stage, async |pipeline, automated: Automated| {
-                get_ready(pipeline, &automated.ticket, automated.whereabouts.project_code.as_ref())
-                    .await?;
+                get_ready(pipeline, automated.whereabouts.project_code.as_ref())?;
                 let folder = automated.whereabouts.folder.clone();
                 let executed = on_branch(pipeline, folder, async |branch| {
                     pipeline.execute(&automated, branch).await
@@ -94,12 +93,7 @@ pub fn run(command: PipelineCommand, store: &Store, output: Output) -> anyhow::R
         PipelineCommand::Heal(stage) => {
             call(&stage.common).after(stage, async |pipeline, executed: Executed| {
                 if !executed.failures.is_empty() {
-                    get_ready(
-                        pipeline,
-                        &executed.ticket,
-                        executed.whereabouts.project_code.as_ref(),
-                    )
-                    .await?;
+                    get_ready(pipeline, executed.whereabouts.project_code.as_ref())?;
                 }
                 let (pipeline, folder) = (&*pipeline, executed.whereabouts.folder.clone());
                 let healed = on_branch(pipeline, folder, async |branch| {
@@ -207,15 +201,17 @@ impl Call<'_> {
         self.with(Named::Key(&key), async |pipeline, _| {
             let before = T::AGENT.command();
             let missing = || {
-                InputError::new(format!("`{before}` has not run for {key} since its input changed"))
-                    .help(format!(
+                InputError::new(format!("`{before}` has not run for {key} as it is now")).help(
+                    format!(
                         "run `qa-agent pipeline {before}` first, or give its JSON with `--input`"
-                    ))
+                    ),
+                )
             };
             let input = match given {
                 Some(given) => given,
                 None => pipeline.state.stored()?.ok_or_else(missing)?,
             };
+            pipeline.recall(input.ticket()).await?;
             work(pipeline, input).await
         })
     }
@@ -225,14 +221,8 @@ fn refuse_past_a_gate(stop: Option<String>) -> anyhow::Result<()> {
     stop.map_or(Ok(()), |stop| Err(anyhow::anyhow!("the pipeline has stopped, since {stop}")))
 }
 
-async fn get_ready(
-    pipeline: &mut Pipeline<'_>,
-    ticket: &Subject,
-    project: Option<&String>,
-) -> anyhow::Result<()> {
-    pipeline.vet_device()?;
-    pipeline.vet_project(project)?;
-    pipeline.recall_passwords(ticket).await
+fn get_ready(pipeline: &Pipeline<'_>, project: Option<&String>) -> Result<(), InputError> {
+    pipeline.vet_device().and_then(|()| pipeline.vet_project(project))
 }
 
 async fn on_branch<'p, T>(
@@ -370,12 +360,13 @@ async fn whole(
         }
         Err(other) => format!("{other:#}"),
     });
-    let summary = Summary::of(
+    let mut summary = Summary::of(
         subject,
         &progress,
         fault.map(|fault| pipeline.conceal(&fault)),
         common.allow_manual,
     );
+    summary.app = pipeline.app();
     let (mut notice, mut document, mut lines) =
         (summary.notice(), json!(summary), summary.in_words());
     notice.name = files.comment_name.clone().unwrap_or(notice.name);
@@ -390,8 +381,12 @@ async fn whole(
     }
     add_to_job_summary(&notice.markdown, output);
     // Also after a stop, since an earlier comment may say that all is well.
-    publisher.comment =
-        publisher.comment.or_else(|| pipeline.github.take().zip(pipeline.own_pull.take()));
+    if publisher.comment.is_none() && !was_interrupted {
+        let own = pipeline.until_interrupted(pipeline.own_pull()).await;
+        let own =
+            own.inspect_err(|error| pipeline.warn(&format!("no comment was written: {error:#}")));
+        publisher.comment = pipeline.github.take().zip(own.ok().flatten());
+    }
     if !publisher.is_idle() && !was_interrupted {
         let published =
             pipeline.until_interrupted(async { Ok(publisher.publish(notice).await) }).await?;

@@ -109,9 +109,9 @@ pub struct CommonArgs {
     /// Use no service, whatever the environment says
     #[arg(long)]
     pub local: bool,
-    /// Stop at a ticket that scores less, of 5
-    #[arg(long, value_name = "SCORE", default_value_t = 2.0, value_parser = threshold)]
-    pub threshold: f64,
+    /// Stop at a ticket that scores less, of 5 [default: 2]
+    #[arg(long, value_name = "SCORE", value_parser = threshold)]
+    pub threshold: Option<f64>,
     /// Let a ticket pass although some of its cases are for a person
     #[arg(long)]
     pub allow_manual: bool,

@@ -33,10 +33,8 @@ struct Made {
 
 impl Branch<'_> {
     pub fn plan_of(&self, entry: &Entry) -> anyhow::Result<Option<Plan>> {
-        let is_current = self
-            .files
-            .get(&entry.flow())
-            .is_some_and(|flow| entry.planned_as == Some(digest([flow])));
+        let is_current =
+            self.files.get(&entry.flow()).is_some_and(|flow| entry.last_seen == digest([flow]));
         let text = self.files.get(&entry.plan()).filter(|_| is_current);
         Ok(text.map(|text| Plan::parse(&self.path(&entry.plan()), text)).transpose()?)
     }
@@ -53,7 +51,7 @@ pub fn description(key: &str, branch: &Branch<'_>, manifest: &Manifest) -> Strin
     let row = |case: &Case| {
         let entry = manifest.scripts.get(&case.mark);
         let standing = match entry {
-            Some(entry) if entry.planned_as.is_some() => cell(&entry.flow()),
+            Some(entry) if branch.files.contains_key(&entry.plan()) => cell(&entry.flow()),
             Some(entry) => format!("{}, which has not passed yet", cell(&entry.flow())),
             None if case.automatable => "None yet".into(),
             None => "For a person".into(),
@@ -144,7 +142,7 @@ impl Pipeline<'_> {
                     .unwrap_or_default();
                 return Ok((
                     Played::blocked(format!(
-                        "`{words}` does not name each control and text in quotes, so {lack}"
+                        "`{words}` is not worded like `Open /path`, `Click \"X\"`, `Type \"V\" into \"X\"` or `Verify that \"X\" is shown`, so {lack}"
                     )),
                     Made::default(),
                 ));
@@ -173,7 +171,7 @@ impl Pipeline<'_> {
     ) -> anyhow::Result<()> {
         let is_exported = self.options.playwright || !entry.playwright.is_empty();
         branch.remove(entry);
-        entry.planned_as = plan.as_ref().map(|_| digest([&flow]));
+        entry.last_seen = digest([&flow]);
         if let Some(plan) = &plan {
             branch.files.insert(entry.plan(), state::in_json(plan)?);
         }
@@ -201,21 +199,44 @@ impl Pipeline<'_> {
         Ok(())
     }
 
+    /// Removes a flow that its case has outgrown. One that someone has edited stays, under a name that does not run.
+    fn retire(&self, branch: &mut Branch<'_>, entry: &Entry) {
+        let flow = branch
+            .files
+            .get(&entry.flow())
+            .filter(|flow| entry.is_edited || entry.last_seen != digest([flow]));
+        if let Some(flow) = flow.cloned() {
+            let name = format!("{}.{}.former", entry.flow(), &digest([&flow])[..6]);
+            self.warn(&format!("the case of {} has changed or gone, so its edits no longer run; they are in {name}", branch.name_of(&entry.flow())));
+            branch.files.insert(name, flow);
+        }
+        branch.remove(entry);
+    }
+
     async fn script_for(
         &self,
         case: &Case,
         branch: &mut Branch<'_>,
         manifest: &mut Manifest,
     ) -> anyhow::Result<Script> {
-        let made_from = digest(&case.steps);
+        // Other words for the same steps change no flow.
+        let literal = wording::as_steps(&self.instructions(case)).ok();
+        let made_from = literal.map_or_else(
+            || digest(&case.steps),
+            |steps| digest(steps.iter().map(flow::write::step)),
+        );
         let stem =
             format!("{}-{}", slug(&case.title), &case.mark[..6]).trim_start_matches('-').to_owned();
         let mut entry =
             manifest.scripts.remove(&case.mark).unwrap_or(Entry { stem, ..Entry::default() });
         if entry.made_from != made_from {
-            branch.remove(&entry);
-            entry.made_from = made_from;
+            self.retire(branch, &entry);
+            (entry.made_from, entry.is_edited) = (made_from, false);
         }
+        entry.is_edited = branch
+            .files
+            .get(&entry.flow())
+            .is_some_and(|flow| entry.is_edited || entry.last_seen != digest([flow]));
         let (file, known) = (branch.path(&entry.flow()), branch.files.get(&entry.flow()).cloned());
         let (outcome, reason, made) = match branch.plan_of(&entry)? {
             Some(plan) => {
@@ -263,7 +284,7 @@ impl Pipeline<'_> {
         for (_, outdated) in
             manifest.scripts.extract_if(.., |mark, _| !wanted.iter().any(|case| case.mark == *mark))
         {
-            branch.remove(&outdated);
+            self.retire(branch, &outdated);
         }
         let mut scripts = Vec::new();
         for case in wanted {
@@ -278,7 +299,7 @@ impl Pipeline<'_> {
             }
             scripts.push(script);
         }
-        let pr_url = self.propose(branch, &manifest).await?;
+        let pr_url = branch.propose(&description(&self.state.key, branch, &manifest)).await?;
         self.state.keep(Automated {
             agent: Agent::Automation,
             status: Status::Complete,
@@ -293,17 +314,5 @@ impl Pipeline<'_> {
             scripts,
             test_cases: designed.test_cases.clone(),
         })
-    }
-
-    /// Gives the pull request's address.
-    pub(super) async fn propose(
-        &self,
-        branch: &mut Branch<'_>,
-        manifest: &Manifest,
-    ) -> anyhow::Result<Option<String>> {
-        branch.propose(&description(&self.state.key, branch, manifest)).await?;
-        let (address, id) = branch.pull_request();
-        self.own_pull.replace(id);
-        Ok(address)
     }
 }

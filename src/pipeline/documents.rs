@@ -84,6 +84,9 @@ pub struct Subject {
     /// `jira`, or the Markdown file from the project's root.
     #[serde(default)]
     pub source: String,
+    /// A digest of its text.
+    #[serde(default)]
+    pub revision: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ticket_url: Option<String>,
     /// The variables that stand for passwords which the ticket spells out.
@@ -111,6 +114,8 @@ pub enum Author {
     Model,
     /// qa-agent, without a model.
     Rules,
+    /// Someone who has added a case in Qase.
+    Person,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -169,7 +174,7 @@ pub struct Planned {
     /// The sum of the areas' scores. Higher is better.
     #[schemars(range(min = 0, max = 5))]
     pub gap_score: f64,
-    #[serde(default)]
+    #[serde(default = "usual_threshold")]
     pub threshold: f64,
     #[serde(default)]
     pub areas: Vec<Score>,
@@ -181,6 +186,9 @@ pub struct Planned {
     /// The steps that come before each case's own.
     #[serde(default)]
     pub preconditions: Vec<String>,
+    /// What it says of data and accounts, which is taken for granted.
+    #[serde(default)]
+    pub assumptions: Vec<String>,
     /// The tickets and pages that it links to.
     #[serde(default)]
     pub links: Vec<String>,
@@ -189,7 +197,7 @@ pub struct Planned {
     pub context: Vec<String>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Case {
     /// Qase's, or else the local store's.
     pub id: u64,
@@ -205,9 +213,15 @@ pub struct Case {
     pub reason: Option<String>,
     #[serde(default)]
     pub written_by: Author,
-    /// Digests of its criteria, which tell whether the ticket still asks for it.
+    /// The texts that its criterion asks for, and that no healing may replace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub required_texts: Vec<String>,
+    /// A digest of its criterion and the preconditions, which tells whether the ticket still asks for it.
     #[serde(default)]
-    pub basis: Vec<String>,
+    pub basis: String,
+    /// How many cases were written for that criterion.
+    #[serde(default)]
+    pub one_of: usize,
     /// Hexadecimal digits by which the case, its flow and its defect are found again.
     #[serde(default)]
     pub mark: String,
@@ -393,6 +407,10 @@ pub struct Healed {
     pub pr_url: Option<String>,
 }
 
+pub fn usual_threshold() -> f64 {
+    2.0
+}
+
 /// Twelve hexadecimal digits.
 pub fn digest<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> String {
     let lines: String = parts.into_iter().map(|part| format!("{}\n", part.as_ref())).collect();
@@ -417,6 +435,7 @@ impl Case {
 impl Planned {
     /// A criterion's digest.
     pub fn basis_of(&self, criterion: &Criterion) -> String {
-        digest(self.preconditions.iter().chain([&criterion.text]).chain(&criterion.steps))
+        let lines = self.preconditions.iter().chain([&criterion.text]).chain(&criterion.steps);
+        digest(lines.map(|line| line.trim_end_matches('.')))
     }
 }

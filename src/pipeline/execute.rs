@@ -103,7 +103,9 @@ impl Pipeline<'_> {
         }
         let run_id =
             match self.qase_of(whereabouts.project_code.as_ref()).filter(|_| !all.is_empty()) {
-                Some(qase) => Some(qase_run::report(qase, &ticket, "automated run", &all).await?),
+                Some(qase) => {
+                    Some(qase_run::report(qase, &ticket, "automated run", &all, &test_cases).await?)
+                }
                 None => None,
             };
         let results: Vec<Verdict> =

@@ -69,9 +69,9 @@ impl Git {
         self.line(&["merge-base", "--is-ancestor", older, newer]).await.is_ok()
     }
 
-    /// The last commit of the remote's branch. It moves no ref.
-    pub async fn fetch(&self, branch: &str) -> anyhow::Result<Option<String>> {
-        let name = format!("refs/heads/{branch}");
+    /// The commit of a ref of the remote's, such as `heads/main`. It moves no ref here.
+    pub async fn fetch(&self, name: &str) -> anyhow::Result<Option<String>> {
+        let name = format!("refs/{name}");
         let listed = self.line(&["ls-remote", REMOTE, &name]).await?;
         let commit = listed
             .lines()
@@ -110,6 +110,42 @@ impl Git {
             }
         }
         Ok(files)
+    }
+
+    pub async fn has_uncommitted(&self, folder: &str) -> anyhow::Result<bool> {
+        let folder = format!(":(literal){}{folder}", self.prefix);
+        Ok(!self
+            .line(&["--no-optional-locks", "status", "--porcelain", "--", &folder])
+            .await?
+            .is_empty())
+    }
+
+    /// The id of a folder's tree, if the commit has it.
+    pub async fn version_of(&self, commit: &str, folder: &str) -> Option<String> {
+        self.line(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            &format!("{commit}:{}{folder}", self.prefix),
+        ])
+        .await
+        .ok()
+    }
+
+    /// Those that `base` has had since `tip` left it.
+    pub async fn versions_since(
+        &self,
+        tip: &str,
+        base: &str,
+        folder: &str,
+    ) -> anyhow::Result<Vec<Option<String>>> {
+        let (range, path) =
+            (format!("{tip}..{base}"), format!(":(literal){}{folder}", self.prefix));
+        let mut versions = Vec::new();
+        for commit in self.line(&["rev-list", &range, "--", &path]).await?.lines() {
+            versions.push(self.version_of(commit, folder).await);
+        }
+        Ok(versions)
     }
 
     /// Whether a commit that `tip` has and `base` lacks changes anything outside `folder`.
@@ -179,12 +215,30 @@ impl Git {
         Ok(self.run(&arguments, message, &more).await?.trim().to_owned())
     }
 
-    /// `commit` descends from the branch's last. If it is the one that is checked out, the working folder follows.
-    pub async fn advance(&self, branch: &str, commit: &str) -> anyhow::Result<()> {
-        let arguments = match self.line(&["branch", "--show-current"]).await? == branch {
-            true => ["merge", "--ff-only", "--quiet", commit],
-            false => ["branch", "--force", branch, commit],
+    /// Moves a branch from `former` to a descendant, unless someone has moved it since. If it is checked out, the working folder follows.
+    pub async fn advance(
+        &self,
+        branch: &str,
+        former: Option<&str>,
+        commit: &str,
+    ) -> anyhow::Result<()> {
+        let name = format!("refs/heads/{branch}");
+        let moved = if self.line(&["branch", "--show-current"]).await? == branch {
+            self.line(&["merge", "--ff-only", "--quiet", commit]).await
+        } else if self
+            .line(&["worktree", "list", "--porcelain"])
+            .await?
+            .lines()
+            .any(|line| line == format!("branch {name}"))
+        {
+            anyhow::bail!(
+                "{branch} is checked out in another worktree; run this there, or leave the branch there"
+            );
+        } else {
+            self.line(&["update-ref", &name, commit, former.unwrap_or_default()]).await
         };
-        self.line(&arguments).await.map(drop)
+        moved.map(drop).map_err(|error| {
+            anyhow!("{branch} cannot take a commit: {error}; clear that up, and run this again")
+        })
     }
 }

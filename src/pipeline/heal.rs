@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::automate::plan_of_run;
+use super::automate::{description, plan_of_run};
 use super::branch::{Branch, Manifest};
 use super::defect::Defect;
 use super::documents::{
@@ -213,6 +213,16 @@ impl<'a> Ward<'a, '_> {
             Ok(edited) => edited,
             Err(error) => return review(error.in_one_line()),
         };
+        let is_lost = |name: &&String| {
+            edits.iter().any(|edit| {
+                edit.from.contains(&format!("\"{name}\""))
+                    && !edit.to.contains(&format!("\"{name}\""))
+            })
+        };
+        if let Some(name) = case.required_texts.iter().find(is_lost) {
+            let why = format!("it would pass without \"{name}\", which its criterion asks for");
+            return Ok(Action { edits, ..action(failure, Measure::NeedsReview, why) });
+        }
         let again = pipeline.play(case, &file, Play::Flow(&text)).await?;
         let Some(plan) = plan_of_run(&again) else {
             let why = format!("the edited flow did not pass: {}", again.reason.unwrap_or_default());
@@ -262,15 +272,16 @@ impl Pipeline<'_> {
             })?;
             actions.push(ward.treat(case, script, failure).await?);
         }
-        let pr_url = self.propose(ward.branch, &ward.manifest).await?;
+        let pr_url =
+            ward.branch.propose(&description(&self.state.key, ward.branch, &ward.manifest)).await?;
         // A completed run takes no more results, and should go on showing the failure.
         let run_id = match self
             .qase_of(executed.whereabouts.project_code.as_ref())
             .filter(|_| !ward.healed.is_empty())
         {
-            Some(qase) => {
-                Some(qase_run::report(qase, &executed.ticket, "healed flows", &ward.healed).await?)
-            }
+            Some(qase) => Some(
+                qase_run::report(qase, &executed.ticket, "healed flows", &ward.healed, &[]).await?,
+            ),
             None => None,
         };
         let latest = |result: &Verdict| {

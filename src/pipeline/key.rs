@@ -8,12 +8,20 @@ use regex::Regex;
 const NO_PROJECTS: &str = "AC ADR AES AGPL ANSI APACHE ARM ASCII BASE BCP BLAKE BLAKE2B BLAKE2S BSD CAMELLIA CC COVID CP CRC CVE \
     CWE DIN ECMA ES ES6 EUC FIPS GB GH GHSA GMT GPL GPT HMAC HTML HTTP IEC IEEE IPV ISO JDK JEP JIS JSR KOI8 LATIN LGPL MD MPEG \
     MPL NIST OWASP PBKDF2 PEP PKCS PR PSR RFC RIPEMD RSA RUSTSEC SHA SHA1 SHA2 SHA3 SHAKE SOC SSL TLS UCS USB UTC UTF WCAG \
-    WINDOWS X86";
+    WINDOWS X86 H1 H2 Q1 Q2 Q3 Q4 IE OAUTH RC";
 
 /// The first in `text`. With `projects`, only theirs count, and in any case.
 pub fn find(text: &str, projects: &[String]) -> Option<String> {
     static SHAPE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"([A-Za-z0-9_]+)-([0-9]+)").expect("the pattern is valid"));
+    // A template's hints, ids, and fiscal years.
+    static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(?s)<!--.*?-->|(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|\bFY[0-9]{2,4}-",
+        )
+        .expect("the pattern is valid")
+    });
+    let text = &NOISE.replace_all(text, " ");
     SHAPE.captures_iter(text).find_map(|found| {
         let (word, number, rest) = (&found[1], &found[2], &text[found.get_match().end()..]);
         // The rest of a version, a date or a hash.
@@ -70,6 +78,10 @@ mod tests {
             ),
             ("NODE-20.1 PROJ-12abc PROJ-007 PROJ-0 A-1 Proj-1 xPROJ-1 9AB-1 PROJ-", ""),
             ("dependabot/npm/lodash-4", ""),
+            (
+                "<!-- e.g. ABC-123\n-->Q3-2025 FY24-25 RC-1 550E8400-E29B-4114-A716-446655440000 PROJ-2",
+                "PROJ-2",
+            ),
             ("PROJ-١٢", ""),
         ] {
             assert_eq!(find(text, &[]).unwrap_or_default(), expected, "{text}");

@@ -34,7 +34,7 @@ use summary::Progress;
 use ticket::{Source, Ticket};
 use words::InWords;
 
-use crate::engine::Redactor;
+use crate::engine::{Redactor, without_credentials};
 use crate::input_error::InputError;
 use crate::model::{Cost, Lack, Model};
 use crate::report::terminal::plain;
@@ -48,7 +48,8 @@ use crate::story::Shared;
 const TELLING_SECRET: usize = 8;
 
 pub struct Options {
-    pub threshold: f64,
+    /// In place of the usual one, or of that which a stage's input has.
+    pub threshold: Option<f64>,
     pub qase_project: Option<String>,
     pub flows_folder: String,
     pub base_branch: Option<String>,
@@ -86,8 +87,7 @@ pub struct Pipeline<'a> {
     /// Those that the ticket spells out.
     passwords: BTreeMap<String, String>,
     pub cost: RefCell<Cost>,
-    /// The open pull request of the ticket's flows.
-    pub own_pull: RefCell<Option<PullRequestId>>,
+    opened_pull: RefCell<Option<PullRequestId>>,
     is_on_a_device: Cell<bool>,
 }
 
@@ -130,7 +130,7 @@ impl<'a> Pipeline<'a> {
         services: Services,
     ) -> anyhow::Result<Self> {
         let Services { jira, qase, github, secrets, writes } = services;
-        let (state, (passwords, cost, own_pull, is_on_a_device)) =
+        let (state, (passwords, cost, opened_pull, is_on_a_device)) =
             (State::open(shared.store, key, &writes)?, Default::default());
         let pipeline = Self {
             options,
@@ -143,7 +143,7 @@ impl<'a> Pipeline<'a> {
             state,
             passwords,
             cost,
-            own_pull,
+            opened_pull,
             is_on_a_device,
         };
         pipeline.model()?;
@@ -215,17 +215,31 @@ impl<'a> Pipeline<'a> {
         Ok(ticket)
     }
 
-    /// No file has the passwords that a ticket spells out, so a stage that runs alone reads them there again.
-    pub async fn recall_passwords(&mut self, ticket: &Subject) -> anyhow::Result<()> {
-        let options = self.shared.options;
-        if ticket
-            .spelled_out
-            .iter()
-            .any(|name| !options.more.secrets.contains(name) && !options.vars.contains_key(name))
-        {
-            self.read(&Source::of_stored(ticket, self.shared.store)).await?;
+    /// A stage that runs alone reads the ticket again: to see that it is the same, and for the passwords that no file has.
+    pub async fn recall(&mut self, known: &Subject) -> anyhow::Result<()> {
+        let source = Source::of_stored(known, self.shared.store);
+        let is_at_hand = match &source {
+            Source::Jira(_) => self.jira.is_some(),
+            Source::File(file) => file.is_file(),
+        };
+        if is_at_hand && self.read(&source).await?.subject.revision != known.revision {
+            let error =
+                InputError::new(format!("{} has changed since `plan` read it", known.jira_key));
+            return Err(error
+                .help("run the stages again from `plan`, or `qa-agent pipeline run`")
+                .into());
         }
         Ok(())
+    }
+
+    /// Where the app is, without credentials.
+    pub fn app(&self) -> Option<String> {
+        let options = self.shared.options;
+        options
+            .base_url
+            .as_ref()
+            .or(options.app.as_ref())
+            .map(|app| self.conceal(&without_credentials(app)))
     }
 
     /// A signal ends `work` at once, unless it is on a device, where the run and the teardown end in order.
@@ -249,7 +263,7 @@ impl<'a> Pipeline<'a> {
     /// All the stages, as far as the gates let it go. `progress` has what was done before an error.
     pub async fn run(&self, ticket: &Ticket, progress: &mut Progress) -> anyhow::Result<()> {
         let planned = progress.planned.insert(self.tell(self.plan(ticket).await?));
-        if planned.stop().is_some() {
+        if planned.stop(None).is_some() {
             return Ok(());
         }
         let designed = progress.designed.insert(self.tell(self.design(planned).await?));

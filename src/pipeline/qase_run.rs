@@ -1,6 +1,6 @@
 //! Runs as results in Qase: each of a case's steps with what was done for it, and the pictures.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
@@ -75,21 +75,29 @@ async fn steps_of(qase: &Qase, case: &Case, journal: &Journal) -> anyhow::Result
     Ok(steps)
 }
 
-/// Gives the id of a completed run with these results. One that a stopped command left open is taken up.
+/// Gives the id of a completed run with these results. In it, `others` stand as untested.
+/// One that a stopped command left open is taken up.
 pub async fn report(
     qase: &Qase,
     ticket: &Subject,
     purpose: &str,
     all: &[(&Case, Played)],
+    others: &[Case],
 ) -> anyhow::Result<u64> {
-    let (title, cases) =
-        (format!("{}: {purpose}", ticket.jira_key), all.iter().map(|(case, _)| case.id));
+    let (title, cases) = (
+        format!("{}: {purpose}", ticket.jira_key),
+        all.iter()
+            .map(|(case, _)| *case)
+            .chain(others)
+            .map(|case| case.id)
+            .collect::<BTreeSet<_>>(),
+    );
     let mark = format!(
         "{}-{}",
         ticket.mark("run"),
-        digest(cases.clone().map(|id| id.to_string()).chain([purpose.into()]))
+        digest(cases.iter().map(u64::to_string).chain([purpose.into()]))
     );
-    let body = json!({ "title": title, "description": footer(&mark), "cases": cases.collect::<Vec<_>>(), "is_autotest": true });
+    let body = json!({ "title": title, "description": footer(&mark), "cases": cases, "is_autotest": true });
     let run = qase
         .find_or_create(&Lookup { kind: "run", filters: &[("search", title)], mark: &mark }, body)
         .await?;

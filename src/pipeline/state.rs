@@ -26,6 +26,9 @@ pub struct State<'a> {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Casebook {
     pub test_cases: Vec<Case>,
+    /// As they were when the ticket stopped asking for them, with any edits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_cases: Vec<Case>,
 }
 
 impl Format for Casebook {

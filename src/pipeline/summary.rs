@@ -81,6 +81,9 @@ pub struct Summary {
     pub reason: Option<String>,
     #[serde(flatten)]
     ticket: Subject,
+    /// The address or the id of what was tested.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app: Option<String>,
     stages_completed: Vec<Agent>,
     gate1: Option<FirstGate>,
     gate2: Option<SecondGate>,
@@ -134,13 +137,11 @@ pub fn outcome_of(results: &[Verdict], cases: &[Case], allows_manual: bool) -> O
 }
 
 impl Planned {
-    pub fn stop(&self) -> Option<String> {
-        (self.status == Status::Stopped).then(|| {
-            format!(
-                "the ticket scores {} of 5, below the threshold of {}",
-                self.gap_score, self.threshold
-            )
-        })
+    /// `threshold` beats its own.
+    pub fn stop(&self, threshold: Option<f64>) -> Option<String> {
+        let (score, threshold) = (self.gap_score, threshold.unwrap_or(self.threshold));
+        (score < threshold)
+            .then(|| format!("the ticket scores {score} of 5, below the threshold of {threshold}"))
     }
 }
 
@@ -173,7 +174,7 @@ impl Summary {
             healed.is_some(),
         ];
         let reason =
-            fault.or_else(|| planned.as_ref()?.stop()).or_else(|| designed.as_ref()?.stop());
+            fault.or_else(|| planned.as_ref()?.stop(None)).or_else(|| designed.as_ref()?.stop());
         let cases = designed.as_ref().map_or(&[][..], |designed| &designed.test_cases);
         let results = healed
             .as_ref()
@@ -203,6 +204,7 @@ impl Summary {
             outcome,
             reason,
             ticket,
+            app: None,
             stages_completed: Agent::ALL
                 .into_iter()
                 .zip(done)
@@ -309,7 +311,12 @@ impl Summary {
             code(&self.ticket.jira_key),
             self.outcome,
             code(&title_of(&self.ticket.title, 200)),
-            [self.tally()].into_iter().chain(links).collect::<Vec<_>>().join(" · "),
+            [self.tally()]
+                .into_iter()
+                .chain(self.app.iter().map(|app| format!("on {}", code(app))))
+                .chain(links)
+                .collect::<Vec<_>>()
+                .join(" · "),
             self.remarks()
                 .iter()
                 .map(|remark| format!("- {}\n", code(&title_of(remark, 1000))))

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use qa_agent_core::ActionKind;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use crate::explore::pilot::{Demand, Instruction, pattern};
+use crate::explore::pilot::{Demand, Instruction, pattern, quotes_in};
 use crate::flow::{Step, lone_step};
 
 /// A text in quotes, or a variable.
@@ -52,6 +53,33 @@ pub fn ends_in_a_check(words: &str) -> bool {
     }
 }
 
+/// What keeps steps that are taken as they stand from showing anything, since they would pass on the wrong page too.
+pub fn weakness_of(instructions: &[String]) -> Option<&'static str> {
+    let steps = as_steps(instructions).ok()?;
+    let mut last_checks =
+        steps.iter().rev().map(|step| step.action.kind()).take_while(|kind| kind.asserts());
+    last_checks
+        .all(|kind| kind == ActionKind::AssertNotVisible)
+        .then_some("it ends by checking only what is absent; check a text that is shown too")
+}
+
+/// A quotation or a number of `demand` that none of the steps has.
+pub fn dropped_from<'d>(demand: &'d str, steps: &[String]) -> Option<&'d str> {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b\d+(?:[.,]\d+)*\b"));
+    let numbers: Vec<&str> = steps
+        .iter()
+        .flat_map(|step| NUMBER.find_iter(step))
+        .map(|number| number.as_str())
+        .collect();
+    let quote = quotes_in(demand).find(|quote| !steps.iter().any(|step| step.contains(quote)));
+    quote.or_else(|| {
+        NUMBER
+            .find_iter(demand)
+            .map(|number| number.as_str())
+            .find(|number| !numbers.contains(number))
+    })
+}
+
 /// The words that ask for something which no screen of the app shows.
 pub fn beyond_the_screen(words: &str) -> Option<String> {
     static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
@@ -71,7 +99,7 @@ static FORMS: LazyLock<Vec<(Regex, Writer)>> = LazyLock::new(|| {
     let check = "(?:(?:verify|check|ensure|assert|expect|make sure)(?: that)? |expected: )?";
     let thing = "(?:(?:the|an?) )?(?:(?:text|message|error|error message|heading|title|notice) )?¤";
     let (seen, field) = ("(?:shown|visible|displayed)", "(?:the )?¤(?: field| box| input)?");
-    let forms: [(String, Writer); 13] = [
+    let forms: [(String, Writer); 14] = [
         (r#"(?:opens?|go(?:es)? to|visits?|navigates? to|am on|is on) ["`]?((?:/|https?://)[^\s"`]*?)["`]?"#.into(), |v| json!({ "open": v[0] })),
         ("press(?:es)? \"?(Enter|Tab|Escape)\"?".into(), |v| json!({ "press": v[0] })),
         ("(?:click|tap|press)(?:s|es)?(?: on)? (?:the )?¤".into(), |v| json!({ "tap": { "text": v[0] } })),
@@ -87,10 +115,11 @@ static FORMS: LazyLock<Vec<(Regex, Writer)>> = LazyLock::new(|| {
             |v| json!({ "assertVisible": { "text": v[0] } }),
         ),
         (
-            format!("{check}(?:{thing} (?:(?:is not|is no longer|should not be|must not be) {seen}|is gone|disappears)|(?:do|does|should) not see {thing})"),
+            format!("{check}(?:{thing} (?:(?:is not|is no longer|should not be|must not be) {seen}|is gone|disappears)|(?:do|does|should)(?: not|n't) see {thing})"),
             |v| json!({ "assertNotVisible": { "text": v[0] } }),
         ),
-        (format!("{check}the (?:address|url) contains ¤"), |v| json!({ "assertUrl": { "contains": v[0] } })),
+        (format!("{check}(?:should )?sees? the ¤ (button|link|tab|heading)"), |v| json!({ "assertVisible": { "text": v[0], "role": v[1].to_lowercase() } })),
+(format!("{check}the (?:address|url) contains ¤"), |v| json!({ "assertUrl": { "contains": v[0] } })),
     ];
     let lead = "(?:(?:given|when|then|and|but) )*(?:(?:i|we|you|the user) )?";
     let whole = |form: &str| pattern(&format!(r"(?i)^{lead}{}\.?$", form.replace('¤', VALUE)));
@@ -158,6 +187,7 @@ mod tests {
             Check the "Terms" box, then untick "News" → check: Terms; uncheck: News
             Verify that the message "Saved." is shown. → assertVisible: Saved.
             Then I should see "A" and "B" is gone → assertVisible: A; assertNotVisible: B
+            I don't see "A" and I see the "B" link → assertNotVisible: A; assertVisible: { role: link, text: B }
             Expected: "Error" is not shown → assertNotVisible: Error
             Check that the URL contains "/done" → assertUrl: { contains: "/done" }
             Verify "Saved" is shown in red →

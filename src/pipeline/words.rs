@@ -33,7 +33,8 @@ impl InWords for Planned {
         let passwords = self.ticket.spelled_out.iter().map(|name| {
             format!("  It spells out a password, for which flows will have ${{{name}}}")
         });
-        [head].into_iter().chain(criteria).chain(gaps).chain(passwords).collect()
+        let assumed = self.assumptions.iter().map(|fact| format!("  Taken for granted: {fact}"));
+        [head].into_iter().chain(criteria).chain(assumed).chain(gaps).chain(passwords).collect()
     }
 }
 

@@ -37,8 +37,7 @@ pub struct PullRequest {
     pub address: String,
     pub is_open: bool,
     pub is_merged: bool,
-    /// The last commit that it has or had.
-    pub head: String,
+
     body: String,
 }
 
@@ -172,7 +171,7 @@ impl GitHub {
             address: text(&pull["html_url"]).into(),
             is_open: pull["state"] == "open",
             is_merged: pull["merged_at"].is_string(),
-            head: text(&pull["head"]["sha"]).into(),
+
             body: text(&pull["body"]).into(),
         })
     }

@@ -50,7 +50,11 @@ impl Jira {
         let by_id = settings.get("JIRA_CLOUD_ID").filter(is_an_id);
         let by_id = by_id
             .and_then(|id| Url::parse(&format!("https://api.atlassian.com/ex/jira/{id}")).ok());
-        let base = site.clone().or(by_id).ok_or_else(|| lacking("JIRA_CLOUD_ID holds no id"))?;
+        // A scoped token works only by the id. Any other address is a proxy's or a stand-in's, and must not be passed over.
+        let is_atlassians =
+            |site: &Url| site.domain().is_some_and(|domain| domain.ends_with(".atlassian.net"));
+        let by_id = by_id.filter(|_| site.as_ref().is_none_or(is_atlassians));
+        let base = by_id.or(site.clone()).ok_or_else(|| lacking("JIRA_CLOUD_ID holds no id"))?;
         let basic = base64::engine::general_purpose::STANDARD.encode(format!("{email}:{token}"));
         let mut api = Api::new("Jira", base, settings, writes)?;
         api.header("authorization", &format!("Basic {basic}"));

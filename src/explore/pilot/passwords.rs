@@ -9,7 +9,7 @@ use crate::flow::template;
 
 /// In each, the group `value` is the password.
 static SHAPES: LazyLock<[Regex; 8]> = LazyLock::new(|| {
-    let word = r"(?:password|passphrase|passcode|secret|token|api key|pin)";
+    let word = r"(?:password|passphrase|passcode|secret|token|api key|pin|passwort|kennwort|wachtwoord|contraseña|senha|mot de passe|비밀번호|パスワード|密码)";
     let quoted = r#"(?<value>"[^"\n]+"|“[^”\n]+”|'[^'\n]+'|`[^`\n]+`)"#;
     // A plain word after "password" is prose; one with a digit or a sign in it is not.
     let bare = r#"(?<value>[^\s"“'`]*[\d!@#%^&*+_][^\s"”'`]*?)(?<end>[.,;)]?(?:\s|$))"#;
@@ -95,6 +95,7 @@ mod tests {
             r#"Log in as "ada" with the password "open sesame1"."#,
             r#"Fill the "Password" field with `open sesame1`"#,
             "Sign in with password sesame1.",
+            r#"Type "sesame1" into "Passwort""#,
             "user: ada, password: sesame1",
             "type sesame1 in the password field",
             "Log in as ada / sesame1",

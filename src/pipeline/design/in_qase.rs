@@ -7,12 +7,12 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::explore::pilot::pattern;
-use crate::pipeline::documents::{Case, Planned, Subject};
+use crate::pipeline::documents::{Author, Case, Planned, Subject, digest};
 use crate::pipeline::ticket::markdown;
-use crate::pipeline::wording::ends_in_a_check;
+use crate::pipeline::wording::{ends_in_a_check, is_an_instruction};
 use crate::report::markdown::prose;
 use crate::services::qase::{Lookup, Qase};
-use crate::services::{entries, text, title_of};
+use crate::services::{entries, status_of, text, title_of};
 
 const CASE: &str = "qa-agent-case-";
 const REASON: &str = "To be tested by a person: ";
@@ -21,6 +21,10 @@ pub struct Suite<'a> {
     qase: &'a Qase,
     planned: &'a Planned,
     pub id: Option<u64>,
+    /// The plan's id and those of its cases.
+    plan: Option<(u64, BTreeSet<u64>)>,
+    /// Those in the suite or in the plan, as they are now.
+    pub cases: Vec<Case>,
 }
 
 pub fn title(ticket: &Subject) -> String {
@@ -58,11 +62,17 @@ pub fn is_automated(case: &Value) -> bool {
     case["isManual"].as_bool().map_or(case["automation"] == 2, |is_manual| !is_manual)
 }
 
-fn read(known: &Value) -> Option<Case> {
-    static MARKS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(&format!(r"{CASE}([0-9a-f]{{12}}) by-(\w+) for-([0-9a-f-]+)")));
+/// One without our mark, or with that of an `earlier` one that it was cloned from, is a person's.
+fn read(known: &Value, earlier: &[Case], ticket: &Subject) -> Option<Case> {
+    static MARKS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(r"{CASE}([0-9a-f]{{12}}) by-(\w+) for-([0-9a-f]+) of-([0-9]+)"))
+    });
     let description = text(&known["description"]);
-    let marks = MARKS.captures_iter(description).last()?;
+    let marks = MARKS
+        .captures_iter(description)
+        .last()
+        .filter(|marks| !earlier.iter().any(|case| case.mark == marks[1]));
+    let id = known["id"].as_u64()?;
     let mut steps = entries(&known["steps"]).to_vec();
     steps.sort_by_key(|step| step["position"].as_u64());
     let steps: Vec<String> = steps.iter().map(words_of).collect();
@@ -74,6 +84,9 @@ fn read(known: &Value) -> Option<Case> {
         .map(|reason| unmarked(&reason.into()));
     let reason = match is_wanted {
         false => said.or(Some("it is a manual case in Qase".into())),
+        true if is_an_instruction(&unmarked(&known["preconditions"])) => {
+            Some("its preconditions in Qase are instructions; make them its first steps".into())
+        }
         true if steps.iter().any(String::is_empty) => {
             Some("one of its steps in Qase has no action".into())
         }
@@ -82,35 +95,60 @@ fn read(known: &Value) -> Option<Case> {
         }
         true => None,
     };
-    Some(Case {
-        id: known["id"].as_u64()?,
-        title: title_of(text(&known["title"]), 255),
-        criteria: Vec::new(),
-        steps,
-        automatable: reason.is_none(),
-        reason,
-        written_by: marks[2].parse().ok()?,
-        basis: marks[3].split('-').map(str::to_owned).collect(),
-        mark: marks[1].to_owned(),
+    let title = title_of(text(&known["title"]), 255);
+    let case = Case { id, title, steps, automatable: reason.is_none(), reason, ..Case::default() };
+    Some(match marks {
+        Some(marks) => Case {
+            mark: marks[1].into(),
+            written_by: marks[2].parse().unwrap_or_default(),
+            basis: marks[3].into(),
+            one_of: marks[4].parse().unwrap_or_default(),
+            ..case
+        },
+        None => Case {
+            mark: digest([&ticket.jira_key, &id.to_string()]),
+            written_by: Author::Person,
+            ..case
+        },
     })
 }
 
 impl<'a> Suite<'a> {
-    pub async fn find(qase: &'a Qase, planned: &'a Planned) -> anyhow::Result<Self> {
-        let id = qase
-            .find(&Lookup { kind: "suite", filters: &[], mark: &planned.ticket.mark("suite") })
-            .await?;
-        Ok(Self { qase, planned, id })
-    }
-
-    /// As they are now, with people's edits.
-    pub async fn cases(&self) -> anyhow::Result<Vec<Case>> {
-        let Some(id) = self.id else { return Ok(Vec::new()) };
-        let all = self
-            .qase
-            .all(&Lookup { kind: "case", filters: &[("suite_id", id.to_string())], mark: CASE })
-            .await?;
-        Ok(all.iter().filter_map(read).collect())
+    pub async fn read(qase: &'a Qase, planned: &'a Planned) -> anyhow::Result<Self> {
+        let find = async |kind| {
+            qase.find(&Lookup { kind, filters: &[], mark: &planned.ticket.mark(kind) }).await
+        };
+        let (id, mut plan, mut all) = (find("suite").await?, None, Vec::new());
+        if let Some(id) = id {
+            all = qase
+                .all(&Lookup { kind: "case", filters: &[("suite_id", id.to_string())], mark: "" })
+                .await?;
+        }
+        if let Some(id) = find("plan").await? {
+            let known = qase.get("plan", id).await?;
+            let ids: BTreeSet<u64> = entries(&known["cases"])
+                .iter()
+                .filter_map(|case| case["case_id"].as_u64())
+                .collect();
+            let moved: Vec<u64> = ids
+                .iter()
+                .copied()
+                .filter(|id| !all.iter().any(|case| case["id"] == *id))
+                .collect();
+            for id in moved {
+                match qase.get("case", id).await {
+                    Err(error) if status_of(&error) == Some(404) => {}
+                    case => all.push(case?),
+                }
+            }
+            plan = Some((id, ids));
+        }
+        all.sort_by_key(|case| case["id"].as_u64());
+        let mut cases = Vec::new();
+        for known in &all {
+            cases.extend(read(known, &cases, &planned.ticket));
+        }
+        Ok(Self { qase, planned, id, plan, cases })
     }
 
     fn description(&self, kind: &str) -> String {
@@ -138,8 +176,10 @@ impl<'a> Suite<'a> {
             .as_ref()
             .map(|reason| format!("{REASON}{}\n\n", prose(reason)))
             .unwrap_or_default();
-        let marks =
-            format!("{CASE}{} by-{} for-{}", case.mark, case.written_by, case.basis.join("-"));
+        let marks = format!(
+            "{CASE}{} by-{} for-{} of-{}",
+            case.mark, case.written_by, case.basis, case.one_of
+        );
         let steps = case
             .steps
             .iter()
@@ -160,12 +200,6 @@ impl<'a> Suite<'a> {
         let (mut body, mark) = (self.body(case), format!("{CASE}{}", case.mark));
         if let Some(id) = former {
             return self.qase.change("case", id, body).await.map(|()| id);
-        }
-        // Someone may have moved it to another suite.
-        let by_title =
-            Lookup { kind: "case", filters: &[("search", case.title.clone())], mark: &mark };
-        if let Some(id) = self.qase.find(&by_title).await? {
-            return Ok(id);
         }
         let suite = match self.id {
             Some(id) => id,
@@ -191,19 +225,15 @@ impl<'a> Suite<'a> {
     /// Makes the ticket's plan hold just these cases, and gives its id.
     pub async fn plan(&self, cases: BTreeSet<u64>) -> anyhow::Result<u64> {
         let lookup = Lookup { kind: "plan", filters: &[], mark: &self.planned.ticket.mark("plan") };
-        let Some(id) = self.qase.find(&lookup).await? else {
-            let body = json!({ "title": title(&self.planned.ticket), "description": self.description("plan"), "cases": cases });
-            return self.qase.create(&lookup, body).await;
-        };
-        let known = self.qase.get("plan", id).await?;
-        if entries(&known["cases"])
-            .iter()
-            .filter_map(|case| case["case_id"].as_u64())
-            .collect::<BTreeSet<_>>()
-            != cases
-        {
-            self.qase.change("plan", id, json!({ "cases": cases })).await?;
+        match &self.plan {
+            Some((id, known)) if *known == cases => Ok(*id),
+            Some((id, _)) => {
+                self.qase.change("plan", *id, json!({ "cases": cases })).await.map(|()| *id)
+            }
+            None => {
+                let body = json!({ "title": title(&self.planned.ticket), "description": self.description("plan"), "cases": cases });
+                self.qase.create(&lookup, body).await
+            }
         }
-        Ok(id)
     }
 }

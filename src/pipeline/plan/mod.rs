@@ -1,17 +1,21 @@
 //! The first stage: a ticket's criteria, and whether it says enough to test it.
 
 mod criteria;
+mod outline;
 mod scoring;
 
 use criteria::Reading;
-pub use criteria::is_a_section;
+pub use outline::is_a_section;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::IntoEnumIterator;
 
 use super::Pipeline;
-use super::documents::{Agent, Area, Author, Criterion, Planned, Score, Status};
+use super::documents::{
+    Agent, Area, Author, Criterion, Planned, Score, Status, Subject, usual_threshold,
+};
 use super::ticket::Ticket;
+use crate::input_error::InputError;
 use crate::services::title_of;
 
 const TASK: &str = "Judge whether this ticket says enough to test it. Its lines are numbered. Score each of five areas from 0 to 1: \
@@ -75,7 +79,7 @@ fn vetted(
     }
     // What says "must" is a criterion, whatever a model thinks.
     let is_one = |(text, line): &(&String, usize)| {
-        chosen.contains(line) || reading.criteria.iter().any(|found| found.text == **text)
+        chosen.contains(line) && !reading.criteria.iter().any(|found| found.text == **text)
     };
     let criteria = reading
         .prose
@@ -83,13 +87,28 @@ fn vetted(
         .zip(1..)
         .filter(is_one)
         .map(|(text, _)| Criterion { text: text.clone(), ..Criterion::default() });
-    Ok((scores, criteria::numbered(criteria.collect())))
+    Ok((scores, criteria::numbered(reading.criteria.iter().cloned().chain(criteria).collect())))
 }
 
 impl Pipeline<'_> {
     pub async fn plan(&self, ticket: &Ticket) -> anyhow::Result<Planned> {
         let (reading, context) = (criteria::read(&ticket.lines), ticket.context());
-        let earlier = self.state.stored::<Planned>()?.filter(|earlier| {
+        let earlier = self.state.stored::<Planned>()?;
+        let is_anothers = |source: &&String| {
+            *source != &ticket.subject.source
+                && ticket.subject.source != Subject::JIRA
+                && self.shared.store.project().join(source).is_file()
+        };
+        if let Some(other) =
+            earlier.as_ref().map(|earlier| &earlier.ticket.source).filter(is_anothers)
+        {
+            let error = InputError::new(format!(
+                "{other} is the ticket {} already, and would lose its cases",
+                self.state.key
+            ));
+            return Err(error.help("give this file another key, or remove that one").into());
+        }
+        let earlier = earlier.filter(|earlier| {
             earlier.scored_by == Author::Model
                 && earlier.context == context
                 && earlier.ticket.title == ticket.subject.title
@@ -118,17 +137,14 @@ impl Pipeline<'_> {
             }
         };
         let gap_score = (areas.iter().map(|area| area.score).sum::<f64>() * 100.0).round() / 100.0;
+        let threshold = self.options.threshold.unwrap_or_else(usual_threshold);
         let planned = Planned {
             agent: Agent::Planner,
-            status: if gap_score >= self.options.threshold {
-                Status::Complete
-            } else {
-                Status::Stopped
-            },
+            status: if gap_score >= threshold { Status::Complete } else { Status::Stopped },
             ticket: ticket.subject.clone(),
             summary: ticket.subject.title.clone(),
             gap_score,
-            threshold: self.options.threshold,
+            threshold,
             gaps: areas
                 .iter()
                 .filter_map(|area| Some(format!("{}: {}", area.area, area.gap.as_ref()?)))
@@ -137,6 +153,7 @@ impl Pipeline<'_> {
             scored_by,
             acceptance_criteria: criteria,
             preconditions: reading.preconditions,
+            assumptions: reading.assumptions,
             links: ticket.links.iter().map(|(words, _)| words.clone()).collect(),
             context,
         };

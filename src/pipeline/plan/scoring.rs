@@ -61,7 +61,7 @@ pub fn score(reading: &Reading, context: &[String]) -> Vec<Score> {
         ),
         (
             Area::TestData,
-            !reading.given.is_empty(),
+            !reading.preconditions.is_empty() || !reading.assumptions.is_empty(),
             anywhere(&DATA),
             "name the accounts, data and first steps under the heading \"Preconditions\"".into(),
         ),

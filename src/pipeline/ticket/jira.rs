@@ -34,24 +34,26 @@ impl Lines {
                     false,
                 );
             }
-            "bulletList" | "orderedList" | "taskList" | "decisionList" | "table" => {
+            "bulletList" | "orderedList" | "taskList" | "decisionList" => {
                 self.nest(1);
                 children(self);
                 self.nest(-1);
             }
-            "tableRow" => {
-                let cells = entries(&node["content"]);
-                if cells.iter().any(|cell| cell["type"] != "tableHeader") {
-                    let words = |cell| {
-                        lines_of(cell)
-                            .into_iter()
-                            .map(|line| line.text)
-                            .collect::<Vec<_>>()
-                            .join(" ")
-                    };
-                    self.begin(Kind::Item);
-                    self.write(&cells.iter().map(words).collect::<Vec<_>>().join(" | "), false);
+            "table" => {
+                let words = |cell| {
+                    lines_of(cell).into_iter().map(|line| line.text).collect::<Vec<_>>().join(" ")
+                };
+                let mut heads = Vec::new();
+                self.nest(1);
+                for cells in entries(&node["content"]).iter().map(|row| entries(&row["content"])) {
+                    let texts: Vec<String> = cells.iter().map(words).collect();
+                    if cells.iter().all(|cell| cell["type"] == "tableHeader") {
+                        heads = texts
+                    } else {
+                        self.add_row(&heads, &texts)
+                    }
                 }
+                self.nest(-1);
             }
             "expand" | "nestedExpand" => {
                 self.begin(Kind::Text);
@@ -143,7 +145,7 @@ pub async fn read(jira: &Jira, key: &str) -> anyhow::Result<Ticket> {
         title: text(&fields["summary"]).into(),
         source: Subject::JIRA.into(),
         ticket_url: jira.address_of(key),
-        spelled_out: Vec::new(),
+        ..Subject::default()
     };
     Ok(Ticket { subject, lines, links, passwords: Default::default() })
 }
@@ -196,7 +198,7 @@ mod tests {
         assert_eq!(lines, super::super::markdown::parse(markdown).lines);
         assert_eq!(
             lines.iter().map(|line| &line.text[..]).collect::<Vec<_>>(),
-            ["Why", "one", "two", "Criteria", "It goes", "Click `Go`", "It stops", "a | b"]
+            ["Why", "one", "two", "Criteria", "It goes", "Click `Go`", "It stops", "a: a | b: b"]
         );
     }
 }

@@ -1,20 +1,25 @@
 //! A ticket in a Markdown file.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 
 use super::{Kind, Line, Lines, Ticket};
 use crate::engine::without_credentials;
+use crate::explore::pilot::pattern;
 use crate::input_error::{InputError, read_text_up_to};
 use crate::pipeline::documents::{Subject, digest};
 use crate::pipeline::key;
-use crate::store::{Store, slug};
+use crate::store::{Store, slug, stays_inside};
 
 /// In megabytes.
 const LARGEST: u64 = 1;
 const MOST_LINKS: usize = 50;
+
+static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"</?[a-zA-Z][^<>]*>"));
 
 #[derive(Default)]
 pub struct Parsed {
@@ -22,24 +27,29 @@ pub struct Parsed {
     links: Vec<String>,
 }
 
-/// What is struck out or commented out is no part of it, and neither is a table's head.
+/// What is struck out or commented out is no part of it.
 pub fn parse(text: &str) -> Parsed {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let (mut parsed, mut lines) = (Parsed::default(), Lines::default());
     let (mut bold, mut hidden, mut is_in_a_comment) = (0, 0, false);
+    let (mut heads, mut cells) = (Vec::new(), Vec::new());
     for event in Parser::new_ext(text, options) {
         match event {
-            Event::Start(Tag::Strikethrough | Tag::TableHead) => hidden += 1,
-            Event::End(TagEnd::Strikethrough | TagEnd::TableHead) => hidden -= 1,
+            Event::Start(Tag::Strikethrough) => hidden += 1,
+            Event::End(TagEnd::Strikethrough) => hidden -= 1,
             _ if hidden > 0 => {}
             Event::Start(Tag::Heading { level, .. }) => lines.begin(Kind::Heading(level as usize)),
             Event::Start(Tag::Paragraph | Tag::CodeBlock(_) | Tag::HtmlBlock) => {
                 lines.begin(Kind::Text)
             }
-            Event::Start(Tag::Item | Tag::TableRow) => lines.begin(Kind::Item),
+            Event::Start(Tag::Item) => lines.begin(Kind::Item),
             Event::Start(Tag::List(_) | Tag::Table(_)) => lines.nest(1),
             Event::End(TagEnd::List(_) | TagEnd::Table) => lines.nest(-1),
-            Event::Start(Tag::TableCell) if !lines.text.is_empty() => lines.write(" | ", false),
+            Event::End(TagEnd::TableCell) => {
+                cells.push(std::mem::take(&mut lines.text).trim().to_owned())
+            }
+            Event::End(TagEnd::TableHead) => heads = std::mem::take(&mut cells),
+            Event::End(TagEnd::TableRow) => lines.add_row(&heads, &std::mem::take(&mut cells)),
             Event::Start(Tag::Strong) => bold += 1,
             Event::End(TagEnd::Strong) => bold -= 1,
             Event::Start(Tag::Link { dest_url, .. }) => parsed.links.push(dest_url.into_string()),
@@ -48,9 +58,10 @@ pub fn parse(text: &str) -> Parsed {
             {
                 is_in_a_comment = !html.contains("-->");
             }
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
-                lines.write(&text, bold > 0)
+            Event::Html(html) => {
+                lines.write(&TAG.replace_all(&html, ""), html.contains("<summary"))
             }
+            Event::Text(text) | Event::InlineHtml(text) => lines.write(&text, bold > 0),
             Event::Code(code) => lines.write(&format!("`{code}`"), bold > 0),
             Event::SoftBreak | Event::HardBreak => lines.end_line(),
             _ => {}
@@ -98,10 +109,16 @@ pub fn read(file: &Path, store: &Store) -> Result<Ticket, InputError> {
         .and_then(|key| key::whole(&key))
         .or_else(|| leading(&stem))
         .or_else(|| leading(&title));
-    let key = key.or_else(|| key::whole(&stem)).unwrap_or_else(|| match slug(&stem) {
+    let source = store.name_of(file);
+    let path = source
+        .rsplit_once('.')
+        .map(|(path, _)| path)
+        .filter(|path| stays_inside(path))
+        .unwrap_or(&stem);
+    let key = key.or_else(|| key::whole(&stem)).unwrap_or_else(|| match slug(path) {
         // Other files' names would come to the same.
-        name if !stem.is_ascii() || name.is_empty() || stem.len() > 40 => {
-            format!("ticket-{}", digest([&stem]))
+        name if !path.is_ascii() || name.is_empty() || path.len() > 40 => {
+            format!("ticket-{}", digest([path]))
         }
         name => name,
     });
@@ -117,13 +134,7 @@ pub fn read(file: &Path, store: &Store) -> Result<Ticket, InputError> {
         .take(MOST_LINKS)
         .map(|link| (without_credentials(link), behind(link, file, store)))
         .collect();
-    let subject = Subject {
-        jira_key: key,
-        title,
-        source: store.name_of(file),
-        ticket_url: None,
-        spelled_out: Vec::new(),
-    };
+    let subject = Subject { jira_key: key, title, source, ..Subject::default() };
     Ok(Ticket { subject, lines, links, passwords: Default::default() })
 }
 

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use qa_agent_core::text::normalise;
 
-use super::documents::Subject;
+use super::documents::{Subject, digest};
 use super::key;
-use crate::engine::Redactor;
+use crate::engine::{Redactor, may_be_secret};
 use crate::explore::pilot::lift_passwords;
 use crate::input_error::InputError;
 use crate::services::jira::Jira;
@@ -23,8 +23,10 @@ pub const MINOR_HEADING: usize = 7;
 pub enum Kind {
     /// Of this level.
     Heading(usize),
-    /// The first line of an entry of a list or a table.
+    /// The first line of a list's entry.
     Item,
+    /// A table's, with each cell behind its column's name.
+    Row,
     /// The first line of a paragraph.
     Text,
     /// A later line of either.
@@ -64,7 +66,42 @@ pub enum Source {
     File(PathBuf),
 }
 
+impl Kind {
+    pub fn is_an_entry(self) -> bool {
+        matches!(self, Self::Item | Self::Row)
+    }
+}
+
+/// A row's columns and cells.
+pub fn cells_of(row: &str) -> Vec<(String, String)> {
+    let pair = |cell: &str| {
+        cell.split_once(": ")
+            .map_or((String::new(), cell.into()), |(head, cell)| (head.into(), cell.into()))
+    };
+    row.split(" | ").map(pair).collect()
+}
+
 impl Lines {
+    fn add_row(&mut self, heads: &[String], cells: &[String]) {
+        let named = |(position, cell): (usize, &String)| match heads
+            .get(position)
+            .filter(|head| !head.is_empty())
+        {
+            // Only in quotes is any word known for a password.
+            Some(head)
+                if may_be_secret(&head.replace(' ', "_")) && !cell.contains(['"', '`', '$']) =>
+            {
+                format!("{head}: \"{cell}\"")
+            }
+            Some(head) => format!("{head}: {cell}"),
+            None => cell.clone(),
+        };
+        let cells = cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+        self.begin(Kind::Row);
+        self.write(&cells.map(named).collect::<Vec<_>>().join(" | "), false);
+        self.end_line();
+    }
+
     fn write(&mut self, text: &str, is_bold: bool) {
         for (position, part) in text.split('\n').enumerate() {
             if position > 0 {
@@ -85,7 +122,12 @@ impl Lines {
         if !text.contains(char::is_alphanumeric) {
             return;
         }
-        let kind = match self.kind.replace(Kind::More).unwrap_or(Kind::Text) {
+        let kind = self.kind.replace(Kind::More).unwrap_or(Kind::Text);
+        // As a word processor's list is pasted.
+        if let Some(entry) = text.strip_prefix(['•', '▪', '◦']).filter(|_| self.depth == 0) {
+            return self.all.push(Line { kind: Kind::Item, depth: 1, text: entry.trim().into() });
+        }
+        let kind = match kind {
             Kind::Text | Kind::More if is_bold && self.depth == 0 => Kind::Heading(MINOR_HEADING),
             kind => kind,
         };
@@ -118,8 +160,10 @@ impl Source {
             return Ok(Self::File(named.into()));
         }
         let Some(key) = key_in(named) else {
-            return Err(InputError::new(format!("`{named}` is neither a file nor a ticket's key"))
-                .help("give a Markdown file, or a key such as PROJ-123"));
+            return Err(InputError::new(format!(
+                "there is no file `{named}`, and that is no ticket's key"
+            ))
+            .help("give a Markdown file, or a key such as PROJ-123"));
         };
         if has_jira {
             return Ok(Self::Jira(key));
@@ -188,7 +232,7 @@ impl Ticket {
             .map(|text| normalise(&secrets.text(text).replace(char::is_control, " ")))
             .collect();
         // Together, so that a password has one name throughout.
-        let (whole, passwords) = lift_passwords(&lines.join("\n"), |name| secrets.is_secret(name));
+        let (whole, passwords) = lift_passwords(&lines.join("\n"), |_| false);
         let mut elsewhere = Redactor::default();
         for (name, value) in
             passwords.iter().filter(|(_, value)| value.len() >= super::TELLING_SECRET)
@@ -200,6 +244,7 @@ impl Ticket {
         }
         self.passwords = passwords.into_iter().collect();
         self.subject.spelled_out = self.passwords.keys().cloned().collect();
+        self.subject.revision = digest(self.context().iter().chain([&self.subject.title]));
         self
     }
 
@@ -207,7 +252,9 @@ impl Ticket {
     pub fn context(&self) -> Vec<String> {
         let marked = |line: &Line| match line.kind {
             Kind::Heading(_) => format!("# {}", line.text),
-            Kind::Item => format!("{}- {}", "  ".repeat(line.depth.saturating_sub(1)), line.text),
+            Kind::Item | Kind::Row => {
+                format!("{}- {}", "  ".repeat(line.depth.saturating_sub(1)), line.text)
+            }
             Kind::Text | Kind::More => format!("{}{}", "  ".repeat(line.depth), line.text),
         };
         let linked = self.links.iter().flat_map(|(words, lines)| {

@@ -1,7 +1,9 @@
 # Takes a ticket through qa-agent's five stages. It belongs in the repository that holds the flows.
 # Variables: QA_AGENT_GIT and QA_AGENT_REV (qa-agent's git address and commit), DEFAULT_BASE_URL,
 #   DEFAULT_QASE_PROJECT, LLM_PROVIDER and LLM_MODEL.
-# Secrets: those under `env` below. A service whose secrets are missing stays off.
+# Secrets: those under `env` below. Jira, Qase and Teams stay off without theirs. Without CROSS_REPO_TOKEN,
+#   the repository's settings must let GitHub Actions create pull requests.
+# It tests what the address serves, so deploy the change there first.
 name: QA pipeline
 
 on:

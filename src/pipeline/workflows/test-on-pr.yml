@@ -1,5 +1,7 @@
 # Checks every flow against its baseline, in shards, and keeps one comment on the pull request up to date.
 # Variables: QA_AGENT_GIT and QA_AGENT_REV (qa-agent's git address and commit), and DEFAULT_BASE_URL.
+# A flow without a baseline is BLOCKED. Pictures compare only on the same system, so store each baseline from a
+#   run here: download the artifact `report`, run `qa-agent baseline accept` on the run's folder, and commit.
 name: Regression check
 
 on:

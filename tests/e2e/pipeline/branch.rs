@@ -15,7 +15,10 @@ fn a_persons_edit_is_run_and_survives_healing() {
     project.in_git(&["checkout", "--quiet", BRANCH]);
     let file = project.stage("automate")["scripts"][0]["file"].as_str().unwrap().to_owned();
     project.write(&file, project.read(&file) + "  # The heading stays.\n  - assertVisible: Shop\n");
+    project.all_stages(&[]).exits(2).says("not committed");
     project.in_git(&["commit", "--quiet", "--all", "--message=Check more"]);
+    project.write("SHOP-1.md", ticket(&ADDING.replace("Click", "Tap on")));
+    project.in_git(&["commit", "--quiet", "--all", "--message=Reword"]);
     project.all_stages(&[]).exits(0);
     project.deploy(&PAGE.replace(">Add<", ">Put in<"));
     assert_eq!(project.all_stages(&[]).exits(0).verdicts(), ["ADAPTED"]);
@@ -32,6 +35,17 @@ fn a_persons_edit_is_run_and_survives_healing() {
     project.write(&file, "url: ${BASE_URL}\nsteps: [tap: Put in]\n");
     project.in_git(&["commit", "--quiet", "--all", "--message=Check less"]);
     project.all_stages(&[]).exits(3).says("the flow asserts nothing");
+
+    project.write("SHOP-1.md", ticket(&ADDING.replace("\"Add\"", "\"Put in\"")));
+    project.all_stages(&[]).exits(0).says("its edits no longer run");
+    assert!(
+        project.files("flows").iter().any(|(file, text)| file.extension().unwrap() == "former"
+            && text.ends_with(b"[tap: Put in]\n"))
+    );
+    assert_eq!(
+        project.read(".qa-agent/pipeline/SHOP-1/cases.json").matches("\"title\"").count(),
+        3
+    );
 }
 
 #[test]
@@ -82,4 +96,22 @@ fn a_project_may_lie_deep_in_a_repository_that_has_no_commit_yet() {
             && files.lines().all(|file| file.starts_with("qa/flows/ticket-")),
         "{files}"
     );
+}
+
+#[test]
+fn a_branch_that_was_squashed_does_not_outrank_its_base() {
+    let (project, _site) = shop(ADDING);
+    project.all_stages(&[]).exits(0);
+    let file = project.stage("automate")["scripts"][0]["file"].as_str().unwrap().to_owned();
+    let check_more = || project.write(&file, project.read(&file) + "  - assertVisible: Nope\n");
+    project.in_git(&["merge", "--quiet", "--squash", BRANCH]);
+    check_more();
+    project.in_git(&["commit", "--quiet", "--all", "--message=Squashed with an edit"]);
+    project.all_stages(&[]).exits(3).says("has changed both on");
+
+    project.in_git(&["checkout", BRANCH, "--", "flows"]);
+    project.in_git(&["commit", "--quiet", "--message=As it was"]);
+    check_more();
+    project.in_git(&["commit", "--quiet", "--all", "--message=Edited later"]);
+    project.all_stages(&[]).exits(1).says("Nope");
 }

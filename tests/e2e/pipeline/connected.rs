@@ -179,6 +179,32 @@ fn edits_in_jira_and_qase_change_cases_in_place() {
 }
 
 #[test]
+fn cases_that_people_clone_move_or_add_in_qase_are_run_as_they_are_there() {
+    let services = Services::start();
+    let (project, _site) = connected_shop(&services, ADDING);
+    project.all_stages(&[]).exits(0);
+    {
+        let qase = &mut services.world().qase;
+        let mut clone = qase.all("case")[0].clone();
+        clone["id"] = 2.into();
+        qase.add("case", &clone);
+        qase.add("case", &json!({ "title": "It looks right", "suite_id": 1, "isManual": true }));
+        let moved = &mut qase.all("case")[0];
+        (moved["suite_id"], moved["title"], moved["steps"][1]["action"]) =
+            (9.into(), "Moved".into(), "I see \"Nope\"".into());
+    }
+    assert_eq!(project.all_stages(&[]).exits(1).verdicts(), ["FAIL", "PASS", "BLOCKED"]);
+    assert_eq!(
+        (
+            services.counts()[1],
+            &services.in_qase("plan")[0]["cases"],
+            &services.in_qase("run")[1]["cases"]
+        ),
+        (3, &json!([1, 2, 3]), &json!([1, 2, 3]))
+    );
+}
+
+#[test]
 fn a_dry_run_shows_just_the_writes_that_a_real_one_makes() {
     let services = Services::start();
     let (project, _site) = connected_shop(&services, &format!("{ADDING}{COUNTING}"));
@@ -226,14 +252,20 @@ fn a_merged_or_closed_pull_request_is_followed_by_another_only_for_a_new_edit() 
     project.all_stages(&[]).exits(0);
     assert!(!services.world().github.git(&["log", BRANCH]).contains("Not for others"));
 
+    // A stop must not leave the pass standing.
+    project.all_stages(&["--threshold=5"]).exits(3);
+    assert!(services.world().github.comments[0]["body"].as_str().unwrap().contains("is BLOCKED"));
+
     services.world().github.pulls[0]["state"] = "closed".into();
+    project.in_git(&["-C", "hub/qa.git", "branch", "-D", BRANCH]);
+    project.forget_everything();
     project.all_stages(&[]).exits(0).says("the pull request was closed");
 
     let squashed = project.in_git(&[
         "-C",
         "hub/qa.git",
         "commit-tree",
-        &format!("{BRANCH}^{{tree}}"),
+        "refs/pull/40/head^{tree}",
         "-p",
         "main",
         "-m",
@@ -241,11 +273,13 @@ fn a_merged_or_closed_pull_request_is_followed_by_another_only_for_a_new_edit() 
     ]);
     project.in_git(&["-C", "hub/qa.git", "update-ref", "refs/heads/main", &squashed]);
     services.world().github.pulls[0]["merged_at"] = "2030-01-31T09:00:00Z".into();
-    project.all_stages(&[]).exits(0);
+    services.world().jira.issue("SHOP-1")["fields"]["description"] =
+        in_adf(&ticket(&format!("{ADDING}- It is handy\n")));
+    project.all_stages(&["--allow-manual"]).exits(0);
     assert_eq!(services.world().github.pulls.len(), 1);
 
     project.deploy(&PAGE.replace(">Add<", ">Put in<"));
-    assert_eq!(project.all_stages(&[]).exits(0).verdicts(), ["ADAPTED"]);
+    assert_eq!(project.all_stages(&["--allow-manual"]).exits(0).verdicts(), ["ADAPTED", "BLOCKED"]);
     let world = services.world();
     assert_eq!(
         (world.github.pulls.len(), world.github.git(&["merge-base", "main", BRANCH])),

@@ -177,7 +177,7 @@ pub fn with_jira_qase_and_github(services: &Services) {
         json!({ "areas": areas.map(|area| json!({ "area": area, "score": 1, "lines": [2] })) }),
     );
     let steps = ["Search the users for \"ada\"", "Verify that \"1 user\" is shown"];
-    let case = json!({ "title": "A user is found", "criteria": ["AC-3"], "steps": steps, "automatable": true });
+    let case = json!({ "title": "A user is found", "criterion": "AC-3", "steps": steps, "automatable": true });
     model.will([
         scores.clone(),
         call("finish", json!({ "cases": [case] })),

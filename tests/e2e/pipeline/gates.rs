@@ -49,6 +49,8 @@ fn the_threshold_itself_is_enough() {
     let planned = project.pipeline(&["plan", "SHOP-1.md", "--threshold=3"]).exits(0).document();
     assert_eq!(each(&planned["areas"], "score"), ["1.0", "1.0", "1.0", "0.0", "0.0"]);
     project.pipeline(&["plan", "SHOP-1.md", "--threshold=3.1"]).exits(3);
+    project.write("input.json", json!({ "agent": "planner", "jira_key": "SHOP-1", "gap_score": 1.5, "acceptance_criteria": [] }).to_string());
+    project.pipeline(&["design", "--input=input.json"]).exits(3).says("below the threshold of 2");
     for wrong in ["6", "-1", "NaN", "two"] {
         project.pipeline(&["plan", "SHOP-1.md", &format!("--threshold={wrong}")]).exits(2);
     }
@@ -111,7 +113,7 @@ fn input_that_is_wrong_or_outdated_is_refused() {
     let (project, _site) = shop(ADDING);
     project.pipeline(&["design", "SHOP-1"]).exits(2).says("`plan` has not run");
     project.pipeline(&["run", "SHOP-2"]).exits(2).says("no SHOP-2.md");
-    project.pipeline(&["run", "notes"]).exits(2).says("neither a file nor");
+    project.pipeline(&["run", "notes"]).exits(2).says("there is no file `notes`");
     let case = json!({ "id": 1, "title": "a", "steps": ["Click \"Add\""], "automatable": true });
     let designed = json!({ "agent": "qase-designer", "jira_key": "SHOP-1", "test_cases": [case], "automatable_case_ids": [1] });
     for (key, value, said) in [
@@ -132,6 +134,9 @@ fn input_that_is_wrong_or_outdated_is_refused() {
 
     project.all_stages(&[]).exits(0);
     project.write("SHOP-1.md", super::ticket(&ADDING.replace("Added", "Put")));
+    project.pipeline(&["execute", "SHOP-1"]).exits(2).says("has changed since `plan` read it");
+    project.write("SHOP-1-again.md", super::ticket(ADDING));
+    project.pipeline(&["plan", "SHOP-1-again.md"]).exits(2).says("would lose its cases");
     project.pipeline(&["plan", "SHOP-1"]).exits(0);
     project.pipeline(&["execute", "SHOP-1"]).exits(2).says("`automate` has not run");
     assert!(!project.path(".qa-agent/pipeline/SHOP-1/summary.json").exists());
@@ -150,4 +155,26 @@ fn the_example_ticket_passes_on_the_demo_shop_outside_any_repository() {
     let passed = project.pipeline(&["run", example.to_str().unwrap()]).exits(0);
     assert!(passed.document()["artifacts"]["branch"].is_null());
     project.json(&["run", "flows"]).exits(0);
+}
+
+#[test]
+fn steps_that_could_pass_without_their_criterion_are_left_to_a_person() {
+    let criteria = [
+        ("- The total is 99\n  - Open /\n  - I see \"Total 990\"\n", "has its \"99\""),
+        ("- It says \"Thanks\"\n  - Open /\n  - I see \"Shop\"\n", "has its \"Thanks\""),
+        ("- When I open /gone, then \"Error\" is not shown\n", "only what is absent"),
+        ("- The cart has a title\n  - I see \"Shop\"\n", "do not say where"),
+    ];
+    let (project, _site) = shop(&criteria.map(|(criterion, _)| criterion).concat());
+    project.pipeline(&["plan", "SHOP-1"]).exits(0);
+    let reasons =
+        each(&project.pipeline(&["design", "SHOP-1"]).exits(3).document()["test_cases"], "reason");
+    assert!(
+        reasons.len() == 4
+            && reasons
+                .iter()
+                .zip(criteria)
+                .all(|(reason, (_, expected))| reason.contains(expected)),
+        "{reasons:#?}"
+    );
 }

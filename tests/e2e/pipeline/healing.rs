@@ -58,3 +58,12 @@ fn data_that_the_app_swallows_is_a_defect_and_hooks_run_around_each_run() {
     project.all_stages(&hooks).exits(1);
     assert_eq!(measures(&project), ["DEFECT_CREATED"]);
 }
+
+#[test]
+fn a_label_that_the_criterion_asks_for_is_not_healed_away() {
+    let (project, _site) =
+        shop(&ADDING.replace("A mug can be added", "The button is called \"Add\""));
+    project.all_stages(&[]).exits(0);
+    project.deploy(&PAGE.replace(">Add<", ">Put in<"));
+    project.all_stages(&[]).exits(1).says("which its criterion asks for");
+}

@@ -86,7 +86,7 @@ fn no_text_of_an_event_reaches_a_shell_as_code() {
         .says("[pull_request]=acme/shop#7\n");
     run_last(&project, "pipeline", &[("TICKET", hostile), ("PULL_REQUEST", hostile)])
         .exits(2)
-        .says("is neither a file nor a ticket's key");
+        .says("that is no ticket's key");
     run_last(&project, "regression", &[("TEAMS_WEBHOOK_URL", "")]).exits(2).says("needs a token");
     assert!(!project.path("hit").exists());
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::services::Services;
 use super::{ADDING, GOAL, PAGE, each, shop};
 use crate::support::model::{ScriptedModel, Turn, call, does, finishes};
 
@@ -17,7 +18,7 @@ fn judges(score: f64, lines: &[usize], criteria: &[usize]) -> Turn {
 fn writes(criterion: &str, steps: &[&str]) -> Turn {
     call(
         "finish",
-        json!({ "cases": [{ "title": "Adding", "criteria": [criterion], "steps": steps, "automatable": true }] }),
+        json!({ "cases": [{ "title": "Adding", "criterion": criterion, "steps": steps, "automatable": true }] }),
     )
 }
 
@@ -26,7 +27,7 @@ fn a_model_invents_no_criterion_no_score_and_no_expectation() {
     let (mut project, _site) = shop("");
     project.write(
         "SHOP-1.md",
-        format!("# A cart\n\n{GOAL} Adding a mug says \"Added to the cart\".\n"),
+        format!("# A cart\n\n{GOAL} Adding a mug gives \"Added to the cart\".\n"),
     );
     project.pipeline(&["plan", "SHOP-1"]).exits(3);
     let model = ScriptedModel::serve(&mut project, "openai");
@@ -39,7 +40,7 @@ fn a_model_invents_no_criterion_no_score_and_no_expectation() {
     let planned = project.pipeline(&["plan", "SHOP-1"]).exits(0).document();
     assert_eq!(
         (&planned["gap_score"], each(&planned["acceptance_criteria"], "text")),
-        (&json!(3.0), vec!["Adding a mug says \"Added to the cart\".".into()])
+        (&json!(3.0), vec!["Adding a mug gives \"Added to the cart\".".into()])
     );
     assert_eq!(planned["cost"]["calls"], 4);
 
@@ -72,7 +73,7 @@ fn a_model_invents_no_criterion_no_score_and_no_expectation() {
     );
 
     model.will([]);
-    project.all_stages(&["--no-model"]).exits(3).says("`Add a mug` does not name each control");
+    project.all_stages(&["--no-model"]).exits(3).says("`Add a mug` is not worded like");
     assert_eq!(model.requests().len(), 0);
 }
 
@@ -135,4 +136,26 @@ fn a_model_fills_in_a_step_that_the_ticket_leaves_out_and_mends_what_adapting_ca
     );
     model.will([]);
     assert_eq!(project.all_stages(&[]).exits(0).verdicts(), ["PASS"]);
+}
+
+#[test]
+fn a_criterions_cases_are_completed_after_a_stop_on_another_machine() {
+    let services = Services::start();
+    let (mut project, _site) = super::connected_shop(&services, "- Mugs can be added\n");
+    project.pipeline(&["plan", "SHOP-1"]).exits(0);
+    let model = ScriptedModel::serve(&mut project, "anthropic");
+    let case = |title| json!({ "title": title, "criterion": "AC-1", "steps": ["Add a mug", "Verify it is there"], "automatable": true });
+    let both = call("finish", json!({ "cases": [case("One"), case("Two")] }));
+    model.will([both.clone(), both]);
+    project.pipeline(&["design", "SHOP-1"]).exits(0);
+    {
+        let qase = &mut services.world().qase;
+        qase.all("case").pop();
+        qase.all("plan").clear();
+    }
+    for _ in 0..2 {
+        std::fs::remove_file(project.path(".qa-agent/pipeline/SHOP-1/cases.json")).unwrap();
+        project.pipeline(&["design", "SHOP-1"]).exits(0);
+        assert_eq!(each(&services.in_qase("case"), "title"), ["One", "Two"]);
+    }
 }

@@ -13,8 +13,10 @@ const CHECK: &str = "  - Verify that \"Shop\" is shown\n";
 #[test]
 fn a_tickets_text_stays_text_everywhere() {
     let services = Services::start();
-    let criteria =
-        COUNTING.replace("The cart counts", HOSTILE).replace("1 mug", "*1* <b>mug</b> \\ $(x)");
+    let criteria = COUNTING
+        .replace("The cart counts", HOSTILE)
+        .replace("Shop", "1 2030 01 00")
+        .replace("1 mug", "*1* <b>mug</b> \\ $(x)");
     let (project, _site) = connected_shop(&services, &criteria);
     services.world().jira.issue("SHOP-1")["fields"]["summary"] =
         format!("\u{1b}[2J\" OR key = \"X\nfixes #1 {}", "😀".repeat(200)).into();
@@ -57,8 +59,9 @@ fn a_ticket_gets_no_secret_that_was_not_given_and_does_nothing_risky() {
         "Type \"{{DATABASE}}\" into \"Note\"",
         "Click \"Delete all\"",
     ];
-    let (mut project, _site) =
-        shop(&criteria.map(|step| format!("- {}\n  - {step}\n{CHECK}", step.len())).concat());
+    let (mut project, _site) = shop(
+        &criteria.map(|step| format!("- {}\n  - {step}\n{CHECK}", "x".repeat(step.len()))).concat(),
+    );
     project.deploy("<h1>Shop</h1><label>Note <input></label><button>Delete all</button>");
     project.write(".env", "DATABASE=only-for-the-app\n");
     let blocked = project
@@ -83,7 +86,11 @@ fn a_ticket_leads_to_no_other_site() {
     ];
     project.write(
         "SHOP-1.md",
-        super::ticket(&steps.map(|step| format!("- {}\n  - {step}\n{CHECK}", step.len())).concat()),
+        super::ticket(
+            &steps
+                .map(|step| format!("- {}\n  - {step}\n{CHECK}", "x".repeat(step.len())))
+                .concat(),
+        ),
     );
     project.pipeline(&["plan", "SHOP-1"]).exits(0);
     project.pipeline(&["design", "SHOP-1"]).exits(0);
@@ -113,4 +120,6 @@ fn a_password_that_a_ticket_spells_out_reaches_only_the_app() {
             .to_string()
             .contains("open-sesame-9")
     );
+    project.write("table.md", "|User|Password|\n|-|-|\n|ada|swordfish|");
+    project.has_kept(&["swordfish"], &project.pipeline(&["plan", "table.md"]).exits(3));
 }

@@ -131,11 +131,9 @@ impl GitHub {
         }
         let example = &description()["components"]["examples"][example]["value"];
         let mut example = example.get(0).unwrap_or(example).clone();
-        // The example of a repository breaks its own schema in these.
-        if example.get("default_branch").is_some() {
-            example.as_object_mut().unwrap().retain(|key, _| !["source", "parent", "template_repository"].contains(&&key[..]));
-            example["language"] = Value::Null;
-        }
+        // GitHub's examples break its own schemas in these.
+        let broken = ["source", "parent", "template_repository", "requested_teams"];
+        example.as_object_mut().unwrap().retain(|key, _| !broken.contains(&&key[..]));
         merged(example, own)
     }
 
@@ -157,7 +155,7 @@ impl GitHub {
         }
         let number = 40 + self.pulls.len();
         let address = format!("https://github.example/acme/qa/pull/{number}");
-        let pull = json!({ "number": number, "state": "open", "merged_at": null, "title": body["title"], "body": body["body"], "head": { "ref": head }, "html_url": address });
+        let pull = json!({ "number": number, "state": "open", "labels": [], "merged_at": null, "title": body["title"], "body": body["body"], "head": { "ref": head }, "html_url": address });
         self.pulls.push(pull.clone());
         self.deploys.iter().for_each(|file| std::fs::write(file, "").unwrap());
         (201, self.like("pull-request", &pull))
@@ -169,12 +167,12 @@ impl GitHub {
         {
             return refusal(401, "Bad credentials");
         }
-        for at in 0..self.pulls.len() {
-            if self.pulls[at]["state"] == "open" {
-                self.pulls[at]["head"]["sha"] = self
-                    .git(&["rev-parse", self.pulls[at]["head"]["ref"].as_str().unwrap()])
-                    .into();
-            }
+        for pull in self.pulls.iter().filter(|pull| pull["state"] == "open") {
+            self.git(&[
+                "update-ref",
+                &format!("refs/pull/{}/head", pull["number"]),
+                pull["head"]["ref"].as_str().unwrap(),
+            ]);
         }
         let (parts, body) = (request.parts(), &request.body);
         let page = |all: Vec<Value>| {
@@ -202,7 +200,10 @@ impl GitHub {
             ),
             ("GET", []) => (
                 200,
-                self.like("full-repository-default-response", &json!({ "default_branch": "main" })),
+                self.like(
+                    "full-repository-default-response",
+                    &json!({ "default_branch": "main", "language": null }),
+                ),
             ),
             ("GET", ["pulls"]) => {
                 let is_wanted = |pull: &&Value| {

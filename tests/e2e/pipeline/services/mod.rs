@@ -73,6 +73,8 @@ pub struct Services {
     /// Where requests go: to Prism, or straight here.
     fronts: [String; 3],
     _prisms: Vec<Process>,
+    /// Prism starts anew when a description goes.
+    _descriptions: Option<tempfile::TempDir>,
     _runtime: Runtime,
 }
 
@@ -227,8 +229,19 @@ async fn answer(
         Some(Mishap::AnswerLost) => {
             (StatusCode::GATEWAY_TIMEOUT, [("retry-after", "0")]).into_response()
         }
-        _ if body.is_null() => status.into_response(),
+        _ if body.is_null() => (status, [("content-type", "application/json")]).into_response(),
         _ => (status, [("content-type", "application/json")], body.to_string()).into_response(),
+    }
+}
+
+impl Drop for Services {
+    /// They tell why a test has failed.
+    fn drop(&mut self) {
+        self.world
+            .lock()
+            .iter()
+            .flat_map(|world| &world.offences)
+            .for_each(|offence| eprintln!("offence: {offence}"));
     }
 }
 
@@ -239,7 +252,7 @@ impl Services {
             axum::Router::new().fallback(answer).layer(axum::extract::DefaultBodyLimit::disable());
         let (address, runtime) = serve(routes.with_state(Arc::clone(&world)));
         let fronts = ["jira", "qase", "github"].map(|name| format!("{address}/{name}"));
-        Self { address, world, fronts, _prisms: Vec::new(), _runtime: runtime }
+        Self { address, world, fronts, _prisms: Vec::new(), _descriptions: None, _runtime: runtime }
     }
 
     /// With Prism in front of each, which refuses a request or an answer that breaks the service's published description.
@@ -248,22 +261,30 @@ impl Services {
             std::env::var_os("QA_AGENT_API_DESCRIPTIONS")
                 .expect("QA_AGENT_API_DESCRIPTIONS must name the folder"),
         );
-        let (services, scratch) = (Self::start(), tempfile::tempdir().unwrap());
-        let github = scratch.path().join("github.json");
-        std::fs::write(&github, github::description().to_string()).unwrap();
-        let files = [
-            folder.join("jira-cloud-v3.openapi.json"),
-            folder.join("qase-v1.openapi.json"),
-            github,
+        let (mut services, scratch) = (Self::start(), tempfile::tempdir().unwrap());
+        let descriptions = [
+            prism::with_one_file(
+                &folder.join("jira-cloud-v3.openapi.json"),
+                "/rest/api/3/issue/{issueIdOrKey}/attachments",
+                "file",
+            ),
+            prism::with_one_file(
+                &folder.join("qase-v1.openapi.json"),
+                "/attachment/{code}",
+                "file[]",
+            ),
+            github::description().clone(),
         ];
-        let mut prisms: Vec<Process> = files
-            .iter()
-            .zip(&services.fronts)
-            .map(|(file, front)| prism::start(file, front))
-            .collect();
+        let mut prisms = [0, 1, 2].map(|at| {
+            let file = scratch.path().join(format!("{at}.json"));
+            std::fs::write(&file, descriptions[at].to_string()).unwrap();
+            prism::start(&file, &services.fronts[at])
+        });
         let fronts =
             [0, 1, 2].map(|at| prism::address_of(&mut prisms[at], Arc::clone(&services.world)));
-        Self { fronts, _prisms: prisms, ..services }
+        (services.fronts, services._prisms) = (fronts, prisms.into());
+        services._descriptions = Some(scratch);
+        services
     }
 
     pub fn world(&self) -> MutexGuard<'_, World> {

@@ -5,8 +5,19 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
+use serde_json::{Value, json};
+
 use super::World;
 use crate::support::{Process, repository};
+
+/// Prism reads each part of a form as one text, and so refuses every upload that is described as a list.
+pub fn with_one_file(description: &Path, path: &str, field: &str) -> Value {
+    let mut whole: Value = serde_json::from_slice(&std::fs::read(description).unwrap()).unwrap();
+    let form = &mut whole["paths"][path]["post"]["requestBody"]["content"]["multipart/form-data"];
+    assert!(form.is_object());
+    form["schema"] = json!({ "type": "object", "required": [field], "properties": { field: { "type": "string" } } });
+    whole
+}
 
 pub fn start(description: &Path, upstream: &str) -> Process {
     let mut command = Command::new(repository("target/test-apps/prism/node_modules/.bin/prism"));
