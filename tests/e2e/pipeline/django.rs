@@ -196,7 +196,8 @@ pub fn with_jira_qase_and_github(services: &Services) {
             && model.heard().contains("ignores case")
             && !model.heard().contains(Django::PASSWORD)
     );
-    let artifacts = ["qase_plan_id", "qase_run_id", "github_pr_url", "jira_defects"]
+    assert_eq!(project.stage("plan")["links"][2], "Design: https://example.com/design");
+let artifacts = ["qase_plan_id", "qase_run_id", "github_pr_url", "jira_defects"]
         .map(|key| summary["artifacts"][key].clone());
     assert_eq!(
         artifacts,

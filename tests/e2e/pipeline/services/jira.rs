@@ -14,6 +14,8 @@ pub struct Jira {
     pub files: Vec<(String, Vec<u8>)>,
     /// How many searches miss a new issue.
     pub lag: u64,
+    /// It answers as its description says, where Jira itself does not.
+    pub is_described: bool,
 }
 
 /// By Atlassian's own schema.
@@ -186,11 +188,10 @@ impl Jira {
                     ),
                 )
             }
-            // Jira gives a list, of which its description knows nothing.
-            ("GET", ["issue", _, "remotelink"]) => (
-                200,
-                json!({ "object": { "title": "Design", "url": "https://example.com/design" } }),
-            ),
+            ("GET", ["issue", _, "remotelink"]) => {
+                let link = json!({ "object": { "title": "Design", "url": "https://example.com/design" } });
+                (200, if self.is_described { link } else { json!([link]) })
+            }
             ("GET", ["issue", key, "comment"]) => {
                 let (all, start) =
                     (list(&self.issue(key)["comments"]), request.number("startAt").unwrap_or(0));
@@ -225,7 +226,7 @@ impl Jira {
                     body["inwardIssue"]["key"].as_str().unwrap(),
                     body["outwardIssue"]["key"].as_str().unwrap(),
                 );
-                (201, Value::Null)
+                (201, if self.is_described { json!({}) } else { Value::Null })
             }
             (_, ["search"]) => refusal(410, "The requested API has been removed."),
             _ => refusal(400, "no such resource"),

@@ -229,7 +229,7 @@ async fn answer(
         Some(Mishap::AnswerLost) => {
             (StatusCode::GATEWAY_TIMEOUT, [("retry-after", "0")]).into_response()
         }
-        _ if body.is_null() => (status, [("content-type", "application/json")]).into_response(),
+        _ if body.is_null() => status.into_response(),
         _ => (status, [("content-type", "application/json")], body.to_string()).into_response(),
     }
 }
@@ -300,7 +300,7 @@ impl Services {
         self.assert_no_offence();
         let world = &mut *self.world();
         *world = World { log: std::mem::take(&mut world.log), ..World::default() };
-        world.github.is_described = !self._prisms.is_empty();
+        (world.jira.is_described, world.github.is_described) = [!self._prisms.is_empty(); 2].into();
         let webhook = format!("{}/teams/workflows?api-version=1&sig={SIGNATURE}", self.address);
         for (name, value) in [
             ("JIRA_BASE_URL", &self.fronts[0][..]),
