@@ -189,6 +189,9 @@ pub struct Planned {
     /// What it says of data and accounts, which is taken for granted.
     #[serde(default)]
     pub assumptions: Vec<String>,
+    /// Titles and entries of lists that were not taken for criteria.
+    #[serde(default)]
+    pub passed_over: Vec<String>,
     /// The tickets and pages that it links to.
     #[serde(default)]
     pub links: Vec<String>,

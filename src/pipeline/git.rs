@@ -223,6 +223,12 @@ impl Git {
         commit: &str,
     ) -> anyhow::Result<()> {
         let name = format!("refs/heads/{branch}");
+        for state in ["rebase-merge/head-name", "rebase-apply/head-name"] {
+            let file = self.top.join(self.line(&["rev-parse", "--git-path", state]).await?);
+            if std::fs::read_to_string(file).is_ok_and(|rebased| rebased.trim() == name) {
+                anyhow::bail!("{branch} is being rebased; finish that, and run this again");
+            }
+        }
         let moved = if self.line(&["branch", "--show-current"]).await? == branch {
             self.line(&["merge", "--ff-only", "--quiet", commit]).await
         } else if self

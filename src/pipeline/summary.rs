@@ -40,6 +40,8 @@ struct FirstGate {
     threshold: f64,
     result: Passage,
     gaps: Vec<String>,
+    /// Lines of the ticket that were not taken for criteria.
+    passed_over: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -215,6 +217,7 @@ impl Summary {
                 threshold: planned.threshold,
                 result: passage(planned.status),
                 gaps: planned.gaps.clone(),
+                passed_over: planned.passed_over.clone(),
             }),
             gate2: designed.as_ref().map(|designed| SecondGate {
                 automatable_count: designed.automatable_case_ids.len(),
@@ -265,14 +268,22 @@ impl Summary {
         format!("{} is {} · {}", self.ticket.jira_key, self.outcome, self.tally())
     }
 
-    /// Why it has stopped, and at the first gate what the ticket lacks.
+    /// Why it has stopped, at the first gate what the ticket lacks, and what was not read of it.
     fn remarks(&self) -> Vec<String> {
         let gaps = self
             .gate1
             .iter()
             .filter(|gate| matches!(gate.result, Passage::Stop))
             .flat_map(|gate| gate.gaps.clone());
-        self.reason.iter().map(|reason| format!("Stopped: {reason}")).chain(gaps).collect()
+        let passed_over = self.gate1.iter().filter(|gate| !gate.passed_over.is_empty());
+        let passed_over = passed_over
+            .map(|gate| format!("Not taken for criteria: {}", gate.passed_over.join(" · ")));
+        self.reason
+            .iter()
+            .map(|reason| format!("Stopped: {reason}"))
+            .chain(gaps)
+            .chain(passed_over)
+            .collect()
     }
 
     fn links(&self) -> Vec<(String, String)> {

@@ -34,7 +34,16 @@ impl InWords for Planned {
             format!("  It spells out a password, for which flows will have ${{{name}}}")
         });
         let assumed = self.assumptions.iter().map(|fact| format!("  Taken for granted: {fact}"));
-        [head].into_iter().chain(criteria).chain(assumed).chain(gaps).chain(passwords).collect()
+        [head]
+            .into_iter()
+            .chain(criteria)
+            .chain(assumed)
+            .chain(
+                self.passed_over.iter().map(|line| format!("  Not taken for a criterion: {line}")),
+            )
+            .chain(gaps)
+            .chain(passwords)
+            .collect()
     }
 }
 

@@ -26,17 +26,19 @@ impl Branch<'_> {
         let name = &self.name;
         let theirs = match &self.remote {
             Some(remote) => remote.tip.clone().or(remote.last_proposed.clone()),
-            // A clone has the branch only as its remote's.
-            None if self.local.is_none() => {
-                git.commit_of(&format!("refs/remotes/{REMOTE}/{name}")).await
-            }
-            None => None,
+            None => git.commit_of(&format!("refs/remotes/{REMOTE}/{name}")).await,
         };
         let was_merged =
             self.remote.as_ref().is_some_and(|remote| remote.tip.is_none() && remote.is_merged());
         Ok(match (self.local.clone(), theirs) {
             (Some(ours), Some(theirs)) if git.is_ancestor(&theirs, &ours).await => Some(ours),
             (Some(ours), Some(theirs)) if !git.is_ancestor(&ours, &theirs).await => {
+                if self.remote.is_none() {
+                    self.pipeline.warn(&format!(
+                        "the branch {name} has gone apart from that of `{REMOTE}`, and yours is run"
+                    ));
+                    return Ok(Some(ours));
+                }
                 bail!(
                     "the branch {name} and that of `{REMOTE}` have gone apart; merge them, or set yours aside with `git branch -m {name} {name}-mine`"
                 )
@@ -72,7 +74,9 @@ impl Branch<'_> {
         if let (Some(base), Some(tip), true) = (&base, &tip, self.is_ahead) {
             let versions = git.versions_since(tip, base, &folder).await?;
             self.is_ahead = !versions.contains(&git.version_of(tip, &folder).await);
-            if self.is_ahead && !versions.is_empty() {
+            // In a shallow clone, the oldest commit seems to change everything.
+            let share_history = git.line(&["merge-base", tip, base]).await.is_ok();
+            if self.is_ahead && share_history && !versions.is_empty() {
                 bail!(
                     "{folder} has changed both on {name} and on its base; merge the base into that branch, or if that was merged, set it aside with `git branch -m {name} {name}-old`"
                 );

@@ -3,6 +3,8 @@
 mod criteria;
 mod outline;
 mod scoring;
+mod signs;
+mod steps;
 
 use criteria::Reading;
 pub use outline::is_a_section;
@@ -92,7 +94,7 @@ fn vetted(
 
 impl Pipeline<'_> {
     pub async fn plan(&self, ticket: &Ticket) -> anyhow::Result<Planned> {
-        let (reading, context) = (criteria::read(&ticket.lines), ticket.context());
+        let (mut reading, context) = (criteria::read(&ticket.lines), ticket.context());
         let earlier = self.state.stored::<Planned>()?;
         let is_anothers = |source: &&String| {
             *source != &ticket.subject.source
@@ -138,6 +140,9 @@ impl Pipeline<'_> {
         };
         let gap_score = (areas.iter().map(|area| area.score).sum::<f64>() * 100.0).round() / 100.0;
         let threshold = self.options.threshold.unwrap_or_else(usual_threshold);
+        reading
+            .passed_over
+            .retain(|line| !criteria.iter().any(|criterion| line.contains(&criterion.text)));
         let planned = Planned {
             agent: Agent::Planner,
             status: if gap_score >= threshold { Status::Complete } else { Status::Stopped },
@@ -154,6 +159,7 @@ impl Pipeline<'_> {
             acceptance_criteria: criteria,
             preconditions: reading.preconditions,
             assumptions: reading.assumptions,
+            passed_over: reading.passed_over,
             links: ticket.links.iter().map(|(words, _)| words.clone()).collect(),
             context,
         };

@@ -41,7 +41,7 @@ impl Lines {
             }
             "table" => {
                 let words = |cell| {
-                    lines_of(cell).into_iter().map(|line| line.text).collect::<Vec<_>>().join(" ")
+                    lines_of(cell).into_iter().map(|line| line.text).collect::<Vec<_>>().join("; ")
                 };
                 let mut heads = Vec::new();
                 self.nest(1);

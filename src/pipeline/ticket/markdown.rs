@@ -19,6 +19,7 @@ use crate::store::{Store, slug, stays_inside};
 const LARGEST: u64 = 1;
 const MOST_LINKS: usize = 50;
 
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?--> ?"));
 static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"</?[a-zA-Z][^<>]*>"));
 
 #[derive(Default)]
@@ -31,12 +32,14 @@ pub struct Parsed {
 pub fn parse(text: &str) -> Parsed {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let (mut parsed, mut lines) = (Parsed::default(), Lines::default());
-    let (mut bold, mut hidden, mut is_in_a_comment) = (0, 0, false);
+    let (mut bold, mut hidden) = (0, 0);
+    // Pasted text has other spaces, after which a `#` or a `-` would mean nothing.
+    let text = &COMMENT.replace_all(&console::strip_ansi_codes(text), "").replace('\u{a0}', " ");
     let (mut heads, mut cells) = (Vec::new(), Vec::new());
     for event in Parser::new_ext(text, options) {
         match event {
-            Event::Start(Tag::Strikethrough) => hidden += 1,
-            Event::End(TagEnd::Strikethrough) => hidden -= 1,
+            Event::Start(Tag::Strikethrough | Tag::Image { .. }) => hidden += 1,
+            Event::End(TagEnd::Strikethrough | TagEnd::Image) => hidden -= 1,
             _ if hidden > 0 => {}
             Event::Start(Tag::Heading { level, .. }) => lines.begin(Kind::Heading(level as usize)),
             Event::Start(Tag::Paragraph | Tag::CodeBlock(_) | Tag::HtmlBlock) => {
@@ -53,11 +56,7 @@ pub fn parse(text: &str) -> Parsed {
             Event::Start(Tag::Strong) => bold += 1,
             Event::End(TagEnd::Strong) => bold -= 1,
             Event::Start(Tag::Link { dest_url, .. }) => parsed.links.push(dest_url.into_string()),
-            Event::Html(html) | Event::InlineHtml(html)
-                if is_in_a_comment || html.trim_start().starts_with("<!--") =>
-            {
-                is_in_a_comment = !html.contains("-->");
-            }
+            Event::InlineHtml(html) if html.starts_with("<br") => lines.write("; ", false),
             Event::Html(html) => {
                 lines.write(&TAG.replace_all(&html, ""), html.contains("<summary"))
             }

@@ -115,3 +115,28 @@ fn a_branch_that_was_squashed_does_not_outrank_its_base() {
     project.in_git(&["commit", "--quiet", "--all", "--message=Edited later"]);
     project.all_stages(&[]).exits(1).says("Nope");
 }
+
+#[test]
+fn a_fetched_edit_is_run_and_a_rebase_is_not_disturbed() {
+    let (project, _site) = shop(ADDING);
+    project.all_stages(&[]).exits(0);
+    let file = project.stage("automate")["scripts"][0]["file"].as_str().unwrap().to_owned();
+    project.in_git(&["checkout", "--quiet", "--detach", BRANCH]);
+    project.write(&file, project.read(&file) + "  - assertVisible: Nope\n");
+    project.in_git(&["commit", "--quiet", "--all", "--message=A teammate's"]);
+    project.in_git(&["update-ref", &format!("refs/remotes/origin/{BRANCH}"), "HEAD"]);
+    project.in_git(&["checkout", "--quiet", "main"]);
+    project.all_stages(&[]).exits(1).says("Nope");
+
+    project.in_git(&[
+        "-c",
+        "sequence.editor=echo break >>",
+        "rebase",
+        "--quiet",
+        "--interactive",
+        "main",
+        BRANCH,
+    ]);
+    project.write("SHOP-1.md", ticket(COUNTING));
+    project.all_stages(&["--base-branch=main"]).exits(3).says("is being rebased");
+}

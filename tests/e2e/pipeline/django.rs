@@ -197,7 +197,7 @@ pub fn with_jira_qase_and_github(services: &Services) {
             && !model.heard().contains(Django::PASSWORD)
     );
     assert_eq!(project.stage("plan")["links"][2], "Design: https://example.com/design");
-let artifacts = ["qase_plan_id", "qase_run_id", "github_pr_url", "jira_defects"]
+    let artifacts = ["qase_plan_id", "qase_run_id", "github_pr_url", "jira_defects"]
         .map(|key| summary["artifacts"][key].clone());
     assert_eq!(
         artifacts,

@@ -189,7 +189,8 @@ impl Jira {
                 )
             }
             ("GET", ["issue", _, "remotelink"]) => {
-                let link = json!({ "object": { "title": "Design", "url": "https://example.com/design" } });
+                let link =
+                    json!({ "object": { "title": "Design", "url": "https://example.com/design" } });
                 (200, if self.is_described { link } else { json!([link]) })
             }
             ("GET", ["issue", key, "comment"]) => {
