@@ -149,6 +149,7 @@ impl Call<'_> {
                 flows_folder: common.flows_dir.clone(),
                 base_branch: common.base_branch.clone(),
                 playwright: common.playwright,
+                allows_manual: common.allow_manual,
                 setup: common.setup.clone(),
                 teardown: common.teardown.clone(),
                 is_local: common.local,

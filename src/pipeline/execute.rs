@@ -120,6 +120,9 @@ impl Pipeline<'_> {
             );
             suite.runs.extend(run);
         }
+        let manual =
+            test_cases.iter().filter(|case| !case.automatable && !self.options.allows_manual);
+        suite.gaps.extend(manual.map(|case| format!("{}: it is for a person", case.title)));
         let report =
             (!suite.runs.is_empty()).then(|| suite.publish(self.shared.store)).transpose()?;
         let actor = self

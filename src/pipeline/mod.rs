@@ -54,6 +54,7 @@ pub struct Options {
     pub flows_folder: String,
     pub base_branch: Option<String>,
     pub playwright: bool,
+    pub allows_manual: bool,
     /// The names of hooks.
     pub setup: Vec<String>,
     pub teardown: Vec<String>,

@@ -79,6 +79,11 @@ fn a_manual_case_keeps_a_ticket_from_passing_unless_that_is_allowed() {
         (blocked.verdicts(), &blocked.document()["pipeline"]),
         (vec!["PASS".into(), "BLOCKED".into()], &json!("complete"))
     );
+    assert!(
+        project
+            .read(blocked.document()["artifacts"]["report"].as_str().unwrap())
+            .contains("it is for a person")
+    );
     assert!(project.read("results.xml").contains("errors=\"1\""));
     project.pipeline(&["heal", "SHOP-1"]).exits(3);
     let allowed =
