@@ -101,6 +101,11 @@ fn rows_double_clicks_and_hovering_survive_ctrl_c() {
 #[test]
 fn lists_files_frames_dialogs_tabs_and_the_address_bar_survive_closing_the_window() {
     let mut project = Project::new();
+    // The address bar would send what is typed to a search engine.
+    project.write(
+        ".qa-agent/profiles/chromium.toml",
+        "[web]\nargs = ['host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1']",
+    );
     project.write("me.txt", "me");
     project.write("site/frame.html", "<label>Code <input id=code></label><button>Go</button>");
     project.write("site/help.html", "<title>Help</title><button id=fine>Fine</button>");
@@ -148,12 +153,12 @@ fn lists_files_frames_dialogs_tabs_and_the_address_bar_survive_closing_the_windo
     person.watch("help.html");
     person.click("#fine");
     person.until_panel_says("Fine");
-    person.press("ctrl+w");
+    person.close_tab();
     person.watch(&site.address);
     person.click("=Onward");
     person.click("=Return");
     person.locate("#ask");
-    person.press("ctrl+l");
+    person.click_address_bar();
     person.write(&format!("{}/help.html?typed\n", site.address));
     person.locate("#fine");
     person.press("alt+Left");

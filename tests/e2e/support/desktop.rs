@@ -211,6 +211,22 @@ impl Desktop {
         self.xdotool(&["click", "--repeat", "2", "--delay", "30", "1"]);
     }
 
+    /// Ctrl+L goes to the page first, and on a busy machine so do the keys that follow it.
+    pub fn click_address_bar(&self) {
+        let place = self.evaluate("[screenX + outerWidth / 2, screenY + 62].map(Math.round)");
+        self.xdotool(&["mousemove", &place[0].to_string(), &place[1].to_string(), "click", "1"]);
+    }
+
+    /// Waits until it is gone, or `watch` could turn to it again.
+    pub fn close_tab(&self) {
+        let id = self.call("Target.getTargetInfo", json!({}))["targetInfo"]["targetId"].take();
+        self.press("ctrl+w");
+        eventually("the tab has closed", || {
+            let targets = self.ask(&Value::Null, "Target.getTargets", json!({})).unwrap();
+            !targets["targetInfos"].to_string().contains(id.as_str().unwrap())
+        });
+    }
+
     pub fn write(&self, text: &str) {
         self.xdotool(&["type", "--delay", "15", "--", text]);
     }
